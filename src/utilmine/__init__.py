@@ -1,0 +1,51 @@
+"""Exact high-utility pattern mining: the combinations that earn most."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from utilmine.errors import InputError, LimitError, OutputError, UsageError, UtilmineError
+
+if TYPE_CHECKING:
+    from utilmine.data.baskets import Baskets
+    from utilmine.jobs.describe import describe
+    from utilmine.jobs.itemsets import mine_itemsets
+    from utilmine.reading.databases import read_baskets
+    from utilmine.results.description import Description
+    from utilmine.results.notation import parse_pattern
+    from utilmine.results.patterns import Patterns
+
+__all__ = [
+    "Baskets",
+    "Description",
+    "InputError",
+    "LimitError",
+    "OutputError",
+    "Patterns",
+    "UsageError",
+    "UtilmineError",
+    "describe",
+    "mine_itemsets",
+    "parse_pattern",
+    "read_baskets",
+]
+
+# Loaded on first use, so that `--help` waits for neither Numba nor Polars.
+_HOMES = {
+    "Baskets": "data.baskets",
+    "Description": "results.description",
+    "Patterns": "results.patterns",
+    "describe": "jobs.describe",
+    "mine_itemsets": "jobs.itemsets",
+    "parse_pattern": "results.notation",
+    "read_baskets": "reading.databases",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'utilmine' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"utilmine.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,3 @@
+from utilmine.cli.app import main
+
+main()

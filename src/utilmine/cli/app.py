@@ -1,0 +1,99 @@
+"""The `utilmine` command."""
+
+import inspect
+import os
+import shutil
+import sys
+from typing import Annotated, Any
+
+import typer
+
+import utilmine
+from utilmine import options
+from utilmine.cli.flags import parameters
+from utilmine.errors import LimitError, UtilmineError
+
+_INTERRUPTED = 130
+_CLOSED_PIPE = 141
+
+app = typer.Typer(
+    help="Find the combinations that earn most, in a sales table or an SPMF file.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _add_command(name: str, function: str, question: str, *groups: type) -> None:
+    def command(file: str, **flags: Any) -> None:
+        keywords = {"progress": True} | {k: v for k, v in flags.items() if v is not None}
+        if "output" in flags and "output" not in keywords and not sys.stdout.isatty():
+            keywords["output"] = sys.stdout.buffer
+        raise typer.Exit(_run(function, file, keywords))
+
+    about = typer.Argument(metavar="FILE", help="A table, or an SPMF or PAMI file.")
+    file = inspect.Parameter(
+        "file", inspect.Parameter.KEYWORD_ONLY, annotation=Annotated[str, about]
+    )
+    signature = inspect.Signature([file, *parameters(groups)])
+    command.__signature__ = signature  # type: ignore[attr-defined]
+    command.__annotations__ = {p.name: p.annotation for p in signature.parameters.values()}
+    app.command(name, help=question, no_args_is_help=True)(command)
+
+
+def _run(function: str, file: str, keywords: dict[str, Any]) -> int:
+    """Run one job, and return the exit status."""
+    try:
+        result = getattr(utilmine, function)(file, **keywords)
+        if "output" not in keywords:
+            print(result.to_text(width=shutil.get_terminal_size().columns))
+        sys.stdout.flush()
+        if not getattr(result, "complete", True):
+            raise LimitError("The time limit was reached, so the result is incomplete.")
+    except UtilmineError as error:
+        return _fail(str(error), error.exit_status)
+    except BrokenPipeError:
+        return _CLOSED_PIPE
+    except OSError as error:
+        return _fail(f"Cannot write the result: {error.strerror}.", UtilmineError.exit_status)
+    except KeyboardInterrupt:
+        return _fail("Interrupted.", _INTERRUPTED)
+    return 0
+
+
+def _fail(message: str, status: int) -> int:
+    from utilmine.results.notation import printable
+
+    print(f"utilmine: {printable(message)}", file=sys.stderr)
+    return status
+
+
+_add_command(
+    "itemsets",
+    "mine_itemsets",
+    "Which combinations earn most?",
+    options.BasketOptions,
+    options.QueryOptions,
+    options.ResultOptions,
+)
+_add_command(
+    "describe",
+    "describe",
+    "What is in this data, and which threshold is sensible?",
+    options.BasketOptions,
+    options.RunOptions,
+)
+
+
+def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="utilmine")
+    except SystemExit as stop:
+        # Everything is written by now. An orderly exit would spend a tenth of a second freeing
+        # memory, and after Ctrl-C it could pull the compiler from under a running thread.
+        sys.stderr.flush()
+        if stop.code == 0:
+            sys.stdout.flush()
+        os._exit(int(stop.code or 0))

@@ -1,0 +1,1 @@
+"""Encoded databases and patterns: plain arrays, item names and the decimal scale."""

@@ -1,0 +1,70 @@
+"""Patterns in columnar form, as searches produce them and writers consume them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from utilmine.kernels import Codes, Ints, kernel
+
+
+class PatternArrays(NamedTuple):
+    """Pattern `i` is `tokens[offsets[i]:offsets[i + 1]]`: its item codes, ascending."""
+
+    tokens: Codes
+    offsets: Ints
+    utilities: Ints
+    supports: Ints
+
+    @classmethod
+    def blank(cls, patterns: int = 0, tokens: int = 0) -> "PatternArrays":
+        """Unfilled room for that many patterns and tokens."""
+        offsets, utilities, supports = (np.empty(patterns + n, np.int64) for n in (1, 0, 0))
+        offsets[0] = 0
+        return cls(np.empty(tokens, np.uint32), offsets, utilities, supports)
+
+    @classmethod
+    def joined(cls, parts: Sequence["PatternArrays"]) -> "PatternArrays":
+        """A copy of all the parts, one after another."""
+        parts = [cls.blank(), *parts]
+        starts = np.cumsum([len(part.tokens) for part in parts])
+        ends = [part.offsets[1:] + start for part, start in zip(parts[1:], starts, strict=False)]
+        return cls(
+            np.concatenate([part.tokens for part in parts]),
+            np.concatenate([parts[0].offsets, *ends]),
+            np.concatenate([part.utilities for part in parts]),
+            np.concatenate([part.supports for part in parts]),
+        )
+
+    @property
+    def size(self) -> int:
+        return len(self.utilities)
+
+    @property
+    def lengths(self) -> Ints:
+        return self.offsets[1:] - self.offsets[:-1]
+
+    def between(self, start: int, stop: int) -> "PatternArrays":
+        """A run of the patterns, sharing their memory."""
+        offsets = self.offsets[start : stop + 1]
+        return PatternArrays(
+            self.tokens[offsets[0] : offsets[-1]],
+            offsets - offsets[0],
+            self.utilities[start:stop],
+            self.supports[start:stop],
+        )
+
+    def take(self, rows: Ints) -> "PatternArrays":
+        """A copy of the given patterns, in the given order."""
+        offsets = np.zeros(len(rows) + 1, np.int64)
+        np.cumsum(self.lengths[rows], out=offsets[1:])
+        tokens = np.empty(offsets[-1], np.uint32)
+        _gather_tokens(self.tokens, self.offsets[rows], offsets, tokens)
+        return PatternArrays(tokens, offsets, self.utilities[rows], self.supports[rows])
+
+
+@kernel
+def _gather_tokens(source: Codes, starts: Ints, offsets: Ints, target: Codes) -> None:
+    for row in range(len(starts)):
+        for place in range(offsets[row + 1] - offsets[row]):
+            target[offsets[row] + place] = source[starts[row] + place]

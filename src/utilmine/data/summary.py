@@ -1,0 +1,36 @@
+"""What reading did to the input."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass
+class Summary:
+    """Counts of all that was skipped or merged. A line is one item of one basket."""
+
+    form: str
+    files: tuple[Path, ...] = ()
+    lines: int = 0
+    skipped: dict[str, int] = field(default_factory=dict)  # By reason.
+    merged_lines: int = 0
+    merged_spellings: int = 0
+    negative_lines: int = 0
+    rounded_to: int | None = None  # Decimals, if the total could not be held with more.
+
+    def notes(self) -> list[str]:
+        counts = [
+            *((n, "line", f"skipped: {reason}") for reason, n in self.skipped.items()),
+            (self.merged_lines, "repeated line", "summed"),
+            (self.merged_spellings, "item spelling", "merged with a commoner one"),
+            (self.negative_lines, "negative line", "kept"),
+        ]
+        notes = [f"{counted(n, noun)} {fate}" for n, noun, fate in counts if n]
+        if self.rounded_to is not None:
+            notes.append(
+                f"values rounded to {counted(self.rounded_to, 'decimal')} to fit exact sums"
+            )
+        return notes
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,25 @@
+"""The one family of exceptions that utilmine raises on purpose."""
+
+
+class UtilmineError(Exception):
+    """A failure with a message meant for the user."""
+
+    exit_status = 2
+
+
+class InputError(UtilmineError, ValueError):
+    """The data cannot be read as asked."""
+
+
+class UsageError(UtilmineError, ValueError):
+    """The options are invalid or contradict each other."""
+
+
+class OutputError(UtilmineError):
+    """The result cannot be written."""
+
+
+class LimitError(UtilmineError):
+    """The job is past a stated limit."""
+
+    exit_status = 3

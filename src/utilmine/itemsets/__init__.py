@@ -1,0 +1,1 @@
+"""The itemset search, and the evaluator of given itemsets."""

@@ -1,0 +1,122 @@
+"""Local bounds: which items can still be part of an admitted extension of a pattern."""
+
+import math
+
+from utilmine.data.sorting import replace_smallest
+from utilmine.itemsets.layout import Nodes, Scratch
+from utilmine.kernels import Record, Records, helper
+from utilmine.search.admission import Bar, Rules, discount, least_bound
+
+# Up to this many items each get a bit, and a row's signature then spells out its items.
+EXACT_SIGNATURES = 63
+_GOLDEN_RATIO = -0x61C8864680B583EB
+
+
+@helper
+def tally_items(
+    nodes: Nodes, spans: Records, scratch: Scratch, rules: Rules, bar: Bar, length: int
+) -> int:
+    """Sum each item's value, support and local bound over the spans; count the items seen.
+
+    An extension that takes an item lives in the baskets that hold it. In each it is worth at
+    most the prefix, the item's value and the best other values that it has room for. It may
+    also miss a basket, so a negative term counts as zero.
+    """
+    room = rules.max_length - length
+    if rules.average:
+        _set_discounts(nodes, spans, scratch, bar)
+    seen = 0
+    for span in spans:
+        reach, last_place, weight = span.prefix + span.gain, 0, span.weight
+        if rules.average or span.start + room < span.stop:
+            reach, last_place = _limited_reach(nodes, span, scratch, rules.average, room)
+        for entry in range(span.start, span.stop):
+            item, value = nodes.items[entry], nodes.values[entry]
+            tally = scratch.tallies[item]
+            if tally.rows == 0:
+                scratch.seen[seen] = item
+                seen += 1
+            tally.rows += 1
+            tally.support += weight
+            tally.value += value
+            tally.bound += max(0, reach + min(value, last_place))
+    return seen
+
+
+@helper
+def _set_discounts(nodes: Nodes, spans: Records, scratch: Scratch, bar: Bar) -> None:
+    for span in spans:
+        for entry in range(span.start, span.stop):
+            scratch.gains[nodes.items[entry]] = 0
+    for span in spans:
+        for entry in range(span.start, span.stop):
+            scratch.gains[nodes.items[entry]] += max(0, nodes.values[entry])
+    for span in spans:
+        for entry in range(span.start, span.stop):
+            item = nodes.items[entry]
+            scratch.discounts[item] = discount(bar, scratch.gains[item])
+
+
+@helper
+def _limited_reach(
+    nodes: Nodes, span: Record, scratch: Scratch, average: bool, room: int
+) -> tuple[int, int]:
+    """The prefix plus the best `room - 1` values, and the next best value.
+
+    An item among the former is counted already, and the next best fills the last place. Any
+    other item fills that place itself. Either way the place holds the smaller of the two.
+    """
+    capped = span.start + room < span.stop
+    largest, reach = scratch.largest, span.prefix
+    for place in range(room if capped else 1):
+        largest[place] = 0
+    for entry in range(span.start, span.stop):
+        worth = nodes.values[entry]
+        if average and worth > 0:
+            worth = math.ceil(worth * scratch.discounts[nodes.items[entry]])
+        if worth > largest[0]:
+            reach += worth - largest[0]
+            if capped:
+                replace_smallest(largest, room, worth)
+    return reach - largest[0], largest[0]
+
+
+@helper
+def prune_items(
+    scratch: Scratch, seen: int, rules: Rules, bar: Bar, length: int
+) -> tuple[int, int, int, int]:
+    """Give each item a signature, or zero if it is pruned, and list the others first.
+
+    Return how many items live, how many of them are free, and the entries kept and pruned.
+    """
+    needed = least_bound(bar, rules, length)
+    live = free = kept_entries = pruned_entries = 0
+    for place in range(seen):
+        item = scratch.seen[place]
+        tally = scratch.tallies[item]
+        if rules.average:
+            # An item that cannot collect the bar's score pays at least the shortfall.
+            tally.bound -= max(0, bar.whole - scratch.gains[item])
+        if tally.bound >= needed and tally.support >= rules.min_support:
+            scratch.signatures[item] = 1 << live if live < EXACT_SIGNATURES else scatter(item) | 1
+            scratch.seen[live] = item
+            live += 1
+            free += tally.free
+            kept_entries += tally.rows
+        else:
+            scratch.signatures[item] = 0
+            pruned_entries += tally.rows
+            clear_tally(tally)
+    return live, free, kept_entries, pruned_entries
+
+
+@helper
+def clear_tally(tally: Record) -> None:
+    tally.bound = tally.value = tally.support = tally.rows = 0
+
+
+@helper
+def scatter(number: int) -> int:
+    """Mix a number's bits, for hashing."""
+    mixed = (number + 1) * _GOLDEN_RATIO
+    return (mixed ^ (mixed >> 29)) * _GOLDEN_RATIO

@@ -1,0 +1,60 @@
+"""The arrays that the itemset search works on.
+
+A node holds the baskets that contain its pattern, cut down to the items that may still be
+added. Items are renumbered in each node, in the order in which its children take them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from utilmine.data.sorting import KEYED
+from utilmine.kernels import Codes, Floats, Ints, Records, record
+
+# The rest of `weight` merged baskets: entries `start:stop`, whose positive values sum to
+# `gain`. The pattern so far is worth `prefix` in them.
+SPAN = record(prefix="i8", gain="i8", start="u4", stop="u4", weight="u4", row="u4")
+# One item of a node. Spans `start:stop` are what follows it in each basket that holds it,
+# so they are both the item's index and its child's projection.
+COLUMN = record(bound="i8", item="u4", start="u4", stop="u4")
+# One item's sums over some spans. `free` marks an item that is in all of a node's baskets.
+TALLY = record(bound="i8", value="i8", support="u4", rows="u4", free="?", cursor="u4")
+
+
+class Nodes(NamedTuple):
+    """Storage for nodes. `items` and `values` are the entries of their baskets."""
+
+    items: Codes
+    values: Ints
+    spans: Records
+    columns: Records
+
+
+class Scratch(NamedTuple):
+    """Room to build one node. The first five are indexed by the parent's item numbers."""
+
+    tallies: Records
+    signatures: Ints  # Zero for a pruned item.
+    gains: Ints
+    discounts: Floats
+    seen: Codes  # The items with a tally.
+    order: Records
+    largest: Ints
+    rows: Records  # The node's merged baskets, as spans.
+    row_signatures: Ints
+    buckets: Codes
+
+    @classmethod
+    def sized(cls, items: int, rows: int) -> "Scratch":
+        return cls(
+            tallies=np.zeros(items, TALLY),
+            signatures=np.empty(items, np.int64),
+            gains=np.empty(items, np.int64),
+            discounts=np.empty(items, np.float64),
+            seen=np.empty(items + 1, np.uint32),
+            order=np.empty(items, KEYED),
+            largest=np.empty(items, np.int64),
+            rows=np.empty(rows, SPAN),
+            row_signatures=np.empty(rows, np.int64),
+            buckets=np.empty(4 * rows + 4, np.uint32),
+        )

@@ -1,0 +1,155 @@
+"""Reporting a node's pattern together with every subset of its free items.
+
+Free items are in all of the node's baskets, so adding any of them keeps the support and adds
+a known value. Subsets are listed one size at a time, over the items by descending value and
+then by code. The best way to finish a partial choice is then to take the very next items, in
+score and in tie order alike, so one test dismisses all the other ways too.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from utilmine.data.patterns import PatternArrays
+from utilmine.data.sorting import KEYED, sort_keyed
+from utilmine.kernels import Codes, Ints, Record, Records, helper, record
+from utilmine.search.admission import Bar, Rules, has_room, keep, least_utility, loses_tie
+
+# Sizes run from `peak` down to `smallest`, then upwards; `level` is the pick to move next.
+_PROGRESS = record(
+    length="i8",
+    support="i8",
+    free="i8",
+    size="i8",
+    sizes_left="i8",
+    smallest="i8",
+    peak="i8",
+    level="i8",
+    serial="i8",
+)
+_ALWAYS = 2**63 - 1
+
+
+class Subsets(NamedTuple):
+    """A listing in progress. Members are the pattern's items and the free ones, by code."""
+
+    progress: Records
+    free: Records  # The key is the negated value, the tie the item code.
+    sums: Ints  # Of the first i free items.
+    picks: Ints
+    partial: Ints  # The utility with the first i picks.
+    sorting: Records
+    members: Codes
+    member_of: Codes  # For each free item.
+    chosen_for: Ints  # For each member, the serial number of the last subset to hold it.
+
+    @classmethod
+    def sized(cls, items: int) -> "Subsets":
+        kinds = (KEYED, "i8", "i8", "i8", KEYED, "u4", "u4", "i8")
+        return cls(np.zeros(1, _PROGRESS), *(np.empty(items + 1, kind) for kind in kinds))
+
+
+@helper
+def begin_subsets(
+    subsets: Subsets, pattern: Codes, utility: int, support: int, free: int, rules: Rules, bar: Bar
+) -> None:
+    """Prepare the listing, once `subsets.free` holds the `free` items."""
+    length = len(pattern)
+    smallest, largest = max(0, rules.min_length - length), min(free, rules.max_length - length)
+    best = utility
+    for place in range(free):
+        best += max(0, -subsets.free[place].key)
+    if smallest > largest or best < least_utility(bar, rules, length + smallest):
+        return
+    sort_keyed(subsets.free, free)
+    subsets.sums[0] = 0
+    for place in range(free):
+        subsets.sums[place + 1] = subsets.sums[place] - subsets.free[place].key
+    # The best size goes first, so that a top-k bar rises at once.
+    peak = smallest
+    while peak < largest:
+        average = (utility + subsets.sums[peak]) / (length + peak) if rules.average else 0
+        if -subsets.free[peak].key <= average:
+            break
+        peak += 1
+    progress = subsets.progress[0]
+    progress.length, progress.support, progress.free = length, support, free
+    progress.size, progress.peak, progress.smallest = peak, peak, smallest
+    progress.sizes_left, progress.level = largest - smallest + 1, 0
+    subsets.picks[0], subsets.partial[0] = -1, utility
+    _order_members(subsets, pattern, free)
+
+
+@helper
+def _order_members(subsets: Subsets, pattern: Codes, free: int) -> None:
+    members = free + len(pattern)
+    for place in range(members):
+        item = subsets.free[place].tie if place < free else pattern[place - free]
+        subsets.sorting[place].key, subsets.sorting[place].tie = item, place
+    sort_keyed(subsets.sorting, members)
+    for member in range(members):
+        place = subsets.sorting[member].tie
+        subsets.members[member], subsets.member_of[place] = subsets.sorting[member].key, member
+        subsets.chosen_for[member] = 0 if place < free else _ALWAYS
+
+
+@helper
+def report_subsets(
+    subsets: Subsets, rules: Rules, bar: Bar, found: PatternArrays, state: Record
+) -> bool:
+    """Go on with the listing, if there is one. False means that `found` filled up first."""
+    progress = subsets.progress[0]
+    while progress.sizes_left:
+        if not _report_size(subsets, rules, bar, found, state):
+            return False
+        if progress.size == progress.smallest:
+            progress.size = progress.peak + 1
+        else:
+            progress.size += 1 if progress.size > progress.peak else -1
+        progress.sizes_left -= 1
+        progress.level, subsets.picks[0] = 0, -1
+    return True
+
+
+@helper
+def _report_size(
+    subsets: Subsets, rules: Rules, bar: Bar, found: PatternArrays, state: Record
+) -> bool:
+    progress, picks, sums = subsets.progress[0], subsets.picks, subsets.sums
+    size, level, free = progress.size, progress.level, progress.free
+    length, members = progress.length + size, progress.length + free
+    least = least_utility(bar, rules, length)
+    while level >= 0:
+        # Move this pick on by one item, with the later picks right behind it.
+        first = picks[level] + 1
+        stop = first + size - level
+        before = subsets.partial[level] - sums[first]
+        if stop > free or before + sums[stop] < least:
+            level -= 1
+            continue
+        if not has_room(found, state, members + 1):
+            progress.level = level
+            return False
+        for behind in range(size - level):
+            picks[level + behind] = first + behind
+            subsets.partial[level + behind + 1] = before + sums[first + behind + 1]
+        pattern = found.tokens[found.offsets[state.found] :]
+        _write_subset(subsets, size, members, pattern)
+        if before + sums[stop] == least and loses_tie(bar, pattern[:length]):
+            level -= 1
+        else:
+            keep(found, state, length, before + sums[stop], progress.support)
+            level = size - 1
+    return True
+
+
+@helper
+def _write_subset(subsets: Subsets, size: int, members: int, pattern: Codes) -> None:
+    serial = subsets.progress[0].serial + 1
+    subsets.progress[0].serial = serial
+    for level in range(size):
+        subsets.chosen_for[subsets.member_of[subsets.picks[level]]] = serial
+    written = 0
+    for member in range(members):
+        pattern[written] = subsets.members[member]
+        written += subsets.chosen_for[member] >= serial

@@ -1,0 +1,1 @@
+"""The public functions: each reads, searches and hands back a result."""

@@ -1,0 +1,59 @@
+"""How functions are compiled, and the array types that they take.
+
+Compiled code here never allocates: Python hands it every buffer. That lets Numba's reference
+counting be switched off, which would otherwise cost more than a small node of a search.
+"""
+
+import contextlib
+import sys
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.extending import register_jitable
+from numpy.typing import NDArray
+
+Bytes: TypeAlias = NDArray[np.uint8]
+Codes: TypeAlias = NDArray[np.uint32]
+Ints: TypeAlias = NDArray[np.int64]
+Floats: TypeAlias = NDArray[np.float64]
+# Compiled code reads the fields of a structured array as attributes, which mypy cannot follow.
+Records: TypeAlias = Any
+Record: TypeAlias = Any
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def record(**fields: str) -> np.dtype[np.void]:
+    """Declare a structured type, as in `record(utility="i8", item="u4")`."""
+    return np.dtype(list(fields.items()), align=True)
+
+
+def helper(function: Function) -> Function:
+    """Let kernels call a function, which is compiled into them."""
+    return cast(Function, register_jitable(**_OPTIONS, forceinline=True)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and keep its machine code on disk."""
+    # Numba's cache watches only the function's own file, and is filed under this name.
+    function.__qualname__ += f"_{_fingerprint(function.__module__):08x}"
+    compiled = numba.njit(**_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # No folder is writable: compile on every run.
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+def _fingerprint(module: str) -> int:
+    """Checksum a module, all of ours that it draws on, and the bounds-checking switch."""
+    modules = [module]
+    for name in modules:
+        used = {getattr(value, "__module__", "") for value in vars(sys.modules[name]).values()}
+        modules += sorted(m for m in used if m.startswith("utilmine.") and m not in modules)
+    sources = b"".join(Path(str(sys.modules[name].__file__)).read_bytes() for name in modules)
+    return zlib.crc32(sources, bool(numba.config.BOUNDSCHECK))

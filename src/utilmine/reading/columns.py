@@ -1,0 +1,85 @@
+"""Which column of a table plays which role."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from utilmine.errors import InputError, UsageError
+from utilmine.options import flag
+
+_VALUE_ROLES = ("utility", "quantity", "price", "cost")
+_NAMED_ROLES = ("basket", "item", "name", *_VALUE_ROLES)
+_MAX_LISTED = 60
+
+
+@dataclass(frozen=True)
+class ColumnRequest:
+    """The headers that the user named, by role, and the roles that a job cannot do without."""
+
+    named: dict[str, list[str]]
+    required: tuple[str, ...]
+    count: bool
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any], required: tuple[str, ...]) -> "ColumnRequest":
+        named = {}
+        for role in _NAMED_ROLES:
+            if (headers := options.get(role)) is not None:
+                several = isinstance(headers, list | tuple)
+                named[role] = [str(header) for header in (headers if several else [headers])]
+                if not named[role] or (len(named[role]) > 1 and role != "basket"):
+                    raise UsageError(f"{flag(role)} takes one column.")
+        count = bool(options.get("count"))
+        ways = [role for role in _VALUE_ROLES if role in named] + ["count"] * count
+        if len(ways) > 1 and (count or "utility" in ways):
+            raise UsageError(
+                f"{flag(ways[0])} and {flag(ways[-1])} contradict each other. The value is "
+                "--utility, or --quantity with --price, or 1 a line with --count."
+            )
+        return cls(named, required, count)
+
+    def matches(self, headers: Sequence[str]) -> int:
+        """How many of the headers sought are among these."""
+        sought = [*self.required, *_VALUE_ROLES, *(h for hs in self.named.values() for h in hs)]
+        return len({fold(header) for header in sought} & {fold(header) for header in headers})
+
+    def locate(self, headers: Sequence[str]) -> dict[str, list[int]]:
+        """The places of each role's columns."""
+        wanted = {role: [role] for role in (*self.required, *self._value_roles(headers))}
+        return {
+            role: [self._place(role, header, headers) for header in names]
+            for role, names in (wanted | self.named).items()
+        }
+
+    def _value_roles(self, headers: Sequence[str]) -> tuple[str, ...]:
+        if self.count or "utility" in self.named:
+            return ()
+        present = {fold(header) for header in headers}
+        if self.named.keys() & set(_VALUE_ROLES):
+            return ("quantity", "price")
+        if "utility" not in present and {"quantity", "price"} <= present:
+            return ("quantity", "price")
+        return ("utility",)
+
+    def _place(self, role: str, name: str, headers: Sequence[str]) -> int:
+        places = [place for place, header in enumerate(headers) if fold(header) == fold(name)]
+        if len(places) > 1:
+            places = [place for place in places if headers[place].strip() == name.strip()] or places
+        if len(places) == 1:
+            return places[0]
+        if places:
+            raise InputError(f"{len(places)} columns are called {name!r}. Rename all but one.")
+        if role in self.named:
+            problem = f"There is no column {name!r} for {flag(role)}."
+        elif role in _VALUE_ROLES:
+            problem = "Name the value with --utility, or --quantity and --price, or use --count."
+        else:
+            problem = f"Name the {role} column with {flag(role)}."
+        found = [repr(header.strip()[:60]) for header in headers if header.strip()]
+        more = ", …" if len(found) > _MAX_LISTED else "."
+        raise InputError(f"{problem} The columns found are {', '.join(found[:_MAX_LISTED])}{more}")
+
+
+def fold(header: str) -> str:
+    return unicodedata.normalize("NFC", header).strip().casefold()

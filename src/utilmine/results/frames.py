@@ -1,0 +1,85 @@
+"""Patterns as Polars tables."""
+
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+import nanoarrow as na
+import numpy as np
+import polars as pl
+
+from utilmine.data.patterns import PatternArrays
+from utilmine.kernels import Codes, Floats, Ints
+from utilmine.results.legend import Legend
+from utilmine.results.spelling import Labels, spell
+
+# "typed" has lists and float utilities, "exact" lists and decimals, "flat" text and decimals.
+Style: TypeAlias = Literal["typed", "exact", "flat"]
+
+
+class Tabulator:
+    """Turns batches of patterns into tables with the same columns."""
+
+    def __init__(self, legend: Legend, style: Style) -> None:
+        self._legend, self._style = legend, style
+
+    def __call__(self, patterns: PatternArrays) -> pl.DataFrame:
+        legend, lengths = self._legend, patterns.lengths
+        columns = {
+            "pattern": self._items(patterns, as_ids=False),
+            "length": lengths,
+            "utility": self._utilities(patterns.utilities),
+            "average_utility": nearest_quotients(patterns.utilities, lengths * 10**legend.scale),
+            "share": patterns.utilities / max(legend.positive_total, 1),
+            "support": patterns.supports.copy(),
+        }
+        if legend.catalog.named:
+            columns["item_ids"] = self._items(patterns, as_ids=True)
+        return pl.DataFrame(columns)
+
+    @cached_property
+    def _names(self) -> pl.Series:
+        return pl.Series(self._legend.catalog.names, dtype=pl.String)
+
+    @cached_property
+    def _ids(self) -> pl.Series:
+        return pl.Series(self._legend.catalog.ids, dtype=pl.String)
+
+    def _items(self, patterns: PatternArrays, as_ids: bool) -> pl.Series:
+        if self._style == "flat":
+            return _texts(patterns, self._legend.id_labels if as_ids else self._legend.name_labels)
+        codes = _lists(patterns.tokens, patterns.offsets)
+        labels = self._ids if as_ids else self._names
+        return codes.list.eval(pl.lit(labels).gather(pl.element()))
+
+    def _utilities(self, units: Ints) -> pl.Series:
+        scale = self._legend.scale
+        if not scale:
+            return pl.Series(units.copy())
+        if self._style == "typed":
+            return pl.Series(nearest_quotients(units, np.full(len(units), 10**scale)))
+        limbs = np.column_stack([units, units >> 63]).view(np.uint8).ravel()
+        return pl.Series(
+            na.c_array_from_buffers(na.decimal128(38, scale), len(units), [None, limbs])
+        )
+
+
+def nearest_quotients(units: Ints, divisors: Ints) -> Floats:
+    """The floats nearest to the exact quotients."""
+    quotients = units / divisors
+    # NumPy rounds larger integers before it divides them; Python does not.
+    large = np.flatnonzero(np.abs(units) > 2**53)
+    quotients[large] = units[large].astype(object) / divisors[large].astype(object)
+    return quotients
+
+
+def _texts(patterns: PatternArrays, labels: Labels) -> pl.Series:
+    text, offsets = spell(patterns, labels)
+    return pl.Series(
+        na.c_array_from_buffers(na.large_string(), patterns.size, [None, offsets, text])
+    )
+
+
+def _lists(codes: Codes, offsets: Ints) -> pl.Series:
+    elements = na.c_array_from_buffers(na.uint32(), len(codes), [None, codes])
+    kind, count = na.large_list(na.uint32()), len(offsets) - 1
+    return pl.Series(na.c_array_from_buffers(kind, count, [None, offsets], children=[elements]))

@@ -1,0 +1,82 @@
+"""What a job says on standard error while it runs."""
+
+import contextlib
+import sys
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from numba.core import event
+
+from utilmine.results.notation import printable
+from utilmine.search.driver import Progress
+
+_SECONDS_BEFORE_BAR = 0.5
+
+
+class Narrator:
+    """Silent unless `enabled`."""
+
+    def __init__(self, enabled: bool) -> None:
+        self._enabled = enabled
+        self._said_compiling = False
+
+    def say(self, line: str) -> None:
+        if self._enabled:
+            print(printable(line), file=sys.stderr, flush=True)
+
+    @contextlib.contextmanager
+    def announcing_compilation(self) -> Iterator[None]:
+        narrator = self
+
+        class Listener(event.Listener):  # type: ignore[misc]
+            def on_start(self, _: object) -> None:
+                if not narrator._said_compiling:
+                    narrator._said_compiling = True
+                    narrator.say("Compiling for this machine. It takes some seconds, only once.")
+
+            def on_end(self, _: object) -> None:
+                pass
+
+        with event.install_listener("numba:compile", Listener()):
+            yield
+
+    @contextlib.contextmanager
+    def progress_bar(self) -> Iterator[Progress | None]:
+        """A bar on a terminal or in a notebook, which appears once the search proves long."""
+        started = time.monotonic()
+        bars: list[Any] = []
+
+        def show(share: float, found: int) -> None:
+            if not bars and time.monotonic() - started > _SECONDS_BEFORE_BAR:
+                bars.append(_start_bar(started))
+            for bar in bars:
+                bar.update(bar.task_ids[0], completed=share, found=found, refresh=True)
+
+        try:
+            is_watched = self._enabled and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+            yield show if is_watched else None
+        finally:
+            for bar in bars:
+                bar.stop()
+
+
+def _start_bar(started: float) -> Any:
+    from rich import progress
+    from rich.console import Console
+
+    bar = progress.Progress(
+        "Searching",
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        "{task.fields[found]:,} patterns",
+        progress.TimeElapsedColumn(),
+        console=Console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+    )
+    bar.add_task("", total=1, found=0)
+    bar.tasks[0].start_time = started
+    bar.start()
+    return bar

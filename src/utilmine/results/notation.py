@@ -1,0 +1,48 @@
+"""How a pattern is written as one piece of text, and read back."""
+
+import json
+import re
+
+from utilmine.errors import InputError
+
+ITEM_JOINER = " + "
+# Names that would read back wrongly, or that a spreadsheet would run as a formula.
+_NEEDS_QUOTES = re.compile(r'^["=+\-@\s]|\s$| [+>]( |$)|^> |^>$|[\x00-\x1f\x7f-\x9f]')
+_NEEDS_QUOTES_IN_SPMF = re.compile(r'^["#]|[\s\x00-\x1f\x7f-\x9f]|^-[12]$')
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_ITEM = re.compile(r'\s*(?:("(?:[^"\\]|\\.)*")|(\S.*?))(?:\s+([+>])\s+|\s*$)')
+
+
+def quoted(names: list[str]) -> list[str]:
+    """Names as they stand in a pattern: bare, or as JSON strings where that is not safe."""
+    return [_quote(name) if _NEEDS_QUOTES.search(name) else name for name in names]
+
+
+def quoted_for_spmf(ids: list[str]) -> list[str]:
+    if "".join(ids).isalnum():
+        return ids
+    return [_quote(item) if _NEEDS_QUOTES_IN_SPMF.search(item) else item for item in ids]
+
+
+def printable(text: str) -> str:
+    """Text that a terminal cannot take for a command."""
+    return _CONTROL.sub(lambda control: f"\\u{ord(control[0]):04x}", text)
+
+
+def _quote(name: str) -> str:
+    return printable(json.dumps(name, ensure_ascii=False))
+
+
+def parse_pattern(text: str) -> list[str]:
+    """The items of a pattern as CSV and TSV files spell it, such as `Milk + "A + B"`."""
+    items: list[str] = []
+    at = 0
+    while at < len(text) or not items:
+        if not (match := _ITEM.match(text, at)):
+            raise InputError(f"{text!r} is not a pattern.")
+        try:
+            items.append(json.loads(match[1]) if match[1] else match[2])
+        except ValueError:
+            raise InputError(f"{match[1]} is not a properly quoted name.") from None
+        at = match.end()
+    return items

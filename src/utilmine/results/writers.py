@@ -1,0 +1,131 @@
+"""Writing patterns to files, a batch at a time."""
+
+import contextlib
+import io
+import os
+import queue
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+
+from utilmine.data.patterns import PatternArrays
+from utilmine.errors import UsageError
+from utilmine.options import FilePath
+from utilmine.results.destination import check_destination, replacing
+from utilmine.results.legend import Legend
+from utilmine.results.spelling import spell
+
+_BATCH_TOKENS = 1 << 19
+
+
+class Writer(NamedTuple):
+    """Batches are rendered on any thread at once, and appended one at a time."""
+
+    render: Callable[[PatternArrays], Any]
+    append: Callable[[Any], object]
+    lock: threading.Lock
+
+    def write_batch(self, patterns: PatternArrays) -> None:
+        rendered = self.render(patterns)
+        with self.lock:
+            self.append(rendered)
+
+    def write_in_order(self, patterns: PatternArrays, threads: int) -> None:
+        marks = np.arange(0, len(patterns.tokens), _BATCH_TOKENS)
+        cuts = [*np.unique(patterns.offsets.searchsorted(marks)), patterns.size]
+        with ThreadPoolExecutor(threads) as pool:
+            rendering: deque[Any] = deque()
+            for batch in map(patterns.between, cuts, cuts[1:]):
+                rendering.append(pool.submit(self.render, batch))
+                if len(rendering) > threads:
+                    self.append(rendering.popleft().result())
+            for rendered in rendering:
+                self.append(rendered.result())
+
+
+def check_output(output: FilePath | BinaryIO, inputs: Iterable[Path]) -> None:
+    if isinstance(output, str | os.PathLike):
+        path = Path(output).expanduser()
+        if path.suffix.lower() not in _FORMATS:
+            raise UsageError(f"Cannot tell the format of {path}. End it in {', '.join(_FORMATS)}.")
+        check_destination(path, inputs)
+    elif isinstance(output, io.TextIOBase) or not hasattr(output, "write"):
+        raise UsageError("The output must be a path or a binary file.")
+
+
+@contextlib.contextmanager
+def open_writer(output: FilePath | BinaryIO, legend: Legend) -> Iterator[Writer]:
+    """Write to a path in the format of its extension, or to an open file as CSV."""
+    check_output(output, legend.input_files)
+    with contextlib.ExitStack() as stack:
+        if isinstance(output, str | os.PathLike):
+            path = Path(output).expanduser()
+            file, suffix = stack.enter_context(replacing(path)), path.suffix.lower()
+        else:
+            file, suffix = output, ".csv"
+        render, append = stack.enter_context(_FORMATS[suffix](file, legend, suffix))
+        yield Writer(render, append, threading.Lock())
+
+
+@contextlib.contextmanager
+def _spmf(file: BinaryIO, legend: Legend, _: str) -> Iterator[tuple[Any, Any]]:
+    labels = legend.spmf_labels
+    yield lambda patterns: spell(patterns, labels, legend.scale)[0], file.write
+
+
+@contextlib.contextmanager
+def _lines(file: BinaryIO, legend: Legend, suffix: str) -> Iterator[tuple[Any, Any]]:
+    from utilmine.results.frames import Tabulator
+
+    tabulate = Tabulator(legend, "exact" if suffix == ".jsonl" else "flat")
+
+    def render(patterns: PatternArrays, header: bool = False) -> memoryview:
+        table, text = tabulate(patterns), io.BytesIO()
+        if suffix == ".jsonl":
+            table.write_ndjson(text)
+        else:
+            table.write_csv(
+                text, include_header=header, separator="," if suffix == ".csv" else "\t"
+            )
+        return text.getbuffer()
+
+    file.write(render(PatternArrays.blank(), header=True))
+    yield render, file.write
+
+
+@contextlib.contextmanager
+def _parquet(file: BinaryIO, legend: Legend, _: str) -> Iterator[tuple[Any, Any]]:
+    """Polars pulls the batches of a Parquet file, so it runs on a thread behind a short queue."""
+    from polars.io.plugins import register_io_source
+
+    from utilmine.results.frames import Tabulator
+
+    tabulate = Tabulator(legend, "typed")
+    batches: queue.Queue[Any] = queue.Queue(maxsize=2)
+
+    def pull(*_: object) -> Iterator[Any]:
+        while (batch := batches.get()) is not None:
+            yield batch
+
+    def push(batch: Any) -> None:
+        while not writing.done():
+            with contextlib.suppress(queue.Full):
+                return batches.put(batch, timeout=0.05)
+        return writing.result()
+
+    table = register_io_source(pull, schema=tabulate(PatternArrays.blank()).schema)
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(table.sink_parquet, file)
+        try:
+            yield tabulate, push
+        finally:
+            push(None)
+        writing.result()
+
+
+_FORMATS = {".csv": _lines, ".tsv": _lines, ".parquet": _parquet, ".jsonl": _lines, ".txt": _spmf}

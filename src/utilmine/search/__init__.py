@@ -1,0 +1,1 @@
+"""What every search shares: the query, the walk, threads, sinks and ranking."""

@@ -1,0 +1,107 @@
+"""Which patterns a search may report, in the form that kernels test."""
+
+import math
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from utilmine.data.money import MAX_TOTAL
+from utilmine.data.patterns import PatternArrays
+from utilmine.kernels import Codes, Record, helper
+
+# Bounds on averages pass through floats; this margin is far above their rounding error.
+FLOAT_MARGIN = 1e-12
+
+
+class Rules(NamedTuple):
+    """The settings that stay fixed during a search."""
+
+    average: bool
+    min_length: int
+    max_length: int
+    min_support: int
+
+
+class Bar(NamedTuple):
+    """The lowest score admitted, `whole + fraction`, in the database's units.
+
+    Under top-k, `last` is the k-th pattern so far: a tie must not rank after it. Fractions
+    are quotients of lengths, so equal ones are equal floats and unequal ones differ.
+    """
+
+    whole: int
+    fraction: float
+    last: Codes
+
+    @classmethod
+    def at(cls, score: Fraction, average: bool) -> "Bar":
+        """Admit every positive score of at least `score`."""
+        score = min(max(score, Fraction(1, 2**40)), Fraction(MAX_TOTAL))
+        whole, fraction = divmod(score if average else math.ceil(score), 1)
+        return cls(int(whole), float(fraction), np.empty(0, np.uint32))
+
+
+@helper
+def least_utility(bar: Bar, rules: Rules, length: int) -> int:
+    """The utility below which no pattern of this length is admitted. It grows with length."""
+    least, can_tie = bar.whole, True
+    if rules.average:
+        if bar.whole > MAX_TOTAL // length:
+            return MAX_TOTAL
+        remainder = int(bar.fraction * length)
+        remainder += remainder / length < bar.fraction
+        least, can_tie = bar.whole * length + remainder, remainder / length == bar.fraction
+    return least + (can_tie and 0 < len(bar.last) < length)
+
+
+@helper
+def least_bound(bar: Bar, rules: Rules, length: int) -> int:
+    """What a bound must reach for a pattern of this length to be worth extending.
+
+    For averages, a bound has already charged each added item the bar's score.
+    """
+    if rules.average:
+        needed = (bar.whole + bar.fraction) * length * (1 - FLOAT_MARGIN)
+        return math.ceil(min(needed, MAX_TOTAL))
+    return least_utility(bar, rules, max(length + 1, rules.min_length))
+
+
+@helper
+def discount(bar: Bar, gain: int) -> float:
+    """For averages, the part of an item's values that can outweigh the cost of adding it.
+
+    An item that can collect at most `gain` collects some c <= gain and costs the bar's score
+    t. Then c - t <= c * (1 - t / gain), and c - t <= 0 if gain <= t.
+    """
+    if gain <= bar.whole:
+        return 0.0
+    return 1 - (bar.whole + bar.fraction) / gain + FLOAT_MARGIN
+
+
+@helper
+def has_room(found: PatternArrays, state: Record, tokens: int) -> bool:
+    filled = state.found
+    return bool(
+        filled < len(found.utilities) and found.offsets[filled] + tokens <= len(found.tokens)
+    )
+
+
+@helper
+def loses_tie(bar: Bar, pattern: Codes) -> bool:
+    """Whether a pattern with the least admitted utility ranks after the k-th."""
+    if len(pattern) == len(bar.last):
+        for place in range(len(pattern)):
+            if pattern[place] != bar.last[place]:
+                return bool(pattern[place] > bar.last[place])
+    return False
+
+
+@helper
+def keep(found: PatternArrays, state: Record, length: int, utility: int, support: int) -> None:
+    """Accept the pattern whose tokens were just written after the last one kept."""
+    row = state.found
+    found.offsets[row + 1] = found.offsets[row] + length
+    found.utilities[row] = utility
+    found.supports[row] = support
+    state.found = row + 1

@@ -1,0 +1,80 @@
+"""Answering a query with one or two runs of a search."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from utilmine.data.patterns import PatternArrays
+from utilmine.errors import LimitError
+from utilmine.kernels import Ints
+from utilmine.search.admission import Bar
+from utilmine.search.driver import Driver
+from utilmine.search.query import Query
+from utilmine.search.sinks import Collector, Sink, Stream, TopK, last_score
+from utilmine.search.walk import Walk
+
+DEFAULT_MAX_PATTERNS = 10_000_000
+# Half a gigabyte. A result past this is counted first, and stored only if it is in the limit.
+_TOKENS_ON_TRUST = 1 << 27
+
+
+class TooManyPatternsError(LimitError):
+    """More patterns qualify than may be held."""
+
+
+@dataclass
+class Plan:
+    """One query on one database. `complete` turns false if a run is cut short."""
+
+    start: Callable[[], Walk]
+    query: Query
+    minimum: Fraction
+    driver: Driver
+    max_patterns: int = DEFAULT_MAX_PATTERNS
+    complete: bool = True
+
+    def seed(self, utilities: Ints, supports: Ints) -> None:
+        """Raise the minimum to the k-th best single item, which the top k cannot be below."""
+        top, eligible = self.query.top, utilities[supports >= min(self.query.min_support, 2**32)]
+        if top and top <= len(eligible) and self.query.min_length == 1:
+            self.minimum = max(self.minimum, Fraction(int(np.partition(eligible, -top)[-top])))
+
+    def collect(self) -> PatternArrays:
+        """The answer, in no particular order."""
+        top = self.query.top
+        if top is None or top > self.max_patterns:
+            return self._collect_from(self.minimum)
+        store = TopK(self._bar(self.minimum), top, self.query.average)
+        self._run(store)
+        best = store.patterns()
+        # Ties wait for the final score: at a lower one there may be exponentially many.
+        if self.query.ties and best.size == top and self.complete:
+            with_ties = self._collect_from(last_score(best, self.query.average))
+            return with_ties if self.complete else best
+        return best
+
+    def stream(self, write: Callable[[PatternArrays], None]) -> int:
+        """Hand the answer to `write` in batches, from several threads; return its size."""
+        if self.query.top is not None:
+            write(best := self.collect())
+            return best.size
+        self._run(sink := Stream(self._bar(self.minimum), write))
+        return sink.count
+
+    def _collect_from(self, minimum: Fraction) -> PatternArrays:
+        collector = Collector(self._bar(minimum), self.max_patterns, _TOKENS_ON_TRUST)
+        self._run(collector)
+        if collector.satisfied:
+            raise TooManyPatternsError(f"More than {self.max_patterns:,} patterns qualify.")
+        if collector.overflowed and self.complete:
+            collector = Collector(self._bar(minimum), self.max_patterns, float("inf"))
+            self._run(collector)
+        return collector.patterns()
+
+    def _bar(self, score: Fraction) -> Bar:
+        return Bar.at(score, self.query.average)
+
+    def _run(self, sink: Sink) -> None:
+        self.complete &= self.driver.run(self.start(), sink)

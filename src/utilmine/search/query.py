@@ -1,0 +1,89 @@
+"""What the user asked for, checked."""
+
+import operator
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+from fractions import Fraction
+
+from utilmine.errors import UsageError
+from utilmine.options import Number, flag
+from utilmine.search.admission import Rules
+
+DEFAULT_TOP = 20
+
+
+@dataclass(frozen=True)
+class Query:
+    """Which patterns to report. The fields are the keywords of `QueryOptions`."""
+
+    min_utility: Number | None = None
+    min_share: Number | None = None
+    top: int | None = None
+    ties: bool = False
+    measure: str = "total"
+    min_length: int = 1
+    max_length: int | None = None
+    min_support: int = 1
+
+    def __post_init__(self) -> None:
+        for keyword in ("top", "min_length", "max_length", "min_support"):
+            check_count(keyword, getattr(self, keyword))
+        if self.measure not in ("total", "average"):
+            raise UsageError(f"--measure is total or average, not {self.measure!r}.")
+        if self.min_utility is not None and self.min_share is not None:
+            raise UsageError("Give --min-utility or --min-share, not both.")
+        if self.max_length is not None and self.max_length < self.min_length:
+            raise UsageError("--min-length is above --max-length, so nothing could qualify.")
+        if not self.minimum(scale=0, positive_total=1) and self.top is None:
+            object.__setattr__(self, "top", DEFAULT_TOP)
+        if self.ties and self.top is None:
+            raise UsageError("--ties needs --top.")
+
+    @property
+    def average(self) -> bool:
+        return self.measure == "average"
+
+    def minimum(self, scale: int, positive_total: int) -> Fraction:
+        """The lowest score asked for, in a database's units; 0 if there is none."""
+        if self.min_utility is not None:
+            return positive_number("min_utility", self.min_utility) * Fraction(10**scale)
+        if self.min_share is not None:
+            return read_share("min_share", self.min_share) * positive_total
+        return Fraction(0)
+
+    def rules(self, longest: int) -> Rules:
+        """The settings for a database in which no pattern has more than `longest` items."""
+        return Rules(
+            self.average,
+            int(min(self.min_length, longest + 1)),
+            int(min(self.max_length or longest, longest)),
+            int(min(self.min_support, 2**32)),
+        )
+
+
+def check_count(keyword: str, value: int | None) -> None:
+    try:
+        is_valid = value is None or (operator.index(value) >= 1 and value is not True)
+    except TypeError:
+        is_valid = False
+    if not is_valid:
+        raise UsageError(f"{flag(keyword)} must be a whole number, 1 or more, not {value!r}.")
+
+
+def positive_number(keyword: str, value: Number) -> Fraction:
+    """The number as it was written: 0.1 is a tenth, not the float nearest to it."""
+    try:
+        number = Decimal(str(value))
+    except InvalidOperation:
+        number = Decimal("NaN")
+    if not number.is_finite() or number <= 0 or abs(number.adjusted()) > 300:
+        raise UsageError(f"{flag(keyword)} must be a number above 0, such as 2.5, not {value!r}.")
+    return Fraction(number)
+
+
+def read_share(keyword: str, value: Number) -> Fraction:
+    text = str(value).strip()
+    share = positive_number(keyword, text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    if share > 1:
+        raise UsageError(f"{flag(keyword)} is a share up to 1, or a percentage such as 0.5%.")
+    return share

@@ -1,0 +1,106 @@
+"""The order of results: by score, then shorter first, then by tokens."""
+
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import numpy as np
+
+from utilmine.data.patterns import PatternArrays
+from utilmine.kernels import Ints, helper, kernel
+
+_ROWS_PER_TASK = 1 << 17
+
+
+def rank(patterns: PatternArrays, average: bool, threads: int = 1) -> Ints:
+    """The rows of `patterns`, best first.
+
+    NumPy sorts plain integers very fast, so each row becomes one: as much of its score as
+    fits, above its row number. Rows that this cannot tell apart are then compared in full.
+    """
+    if not patterns.size:
+        return np.empty(0, np.int64)
+    row_bits = patterns.size.bit_length()
+    rows = _coarse_keys(patterns, average, 63 - row_bits)
+    rows <<= row_bits
+    rows |= np.arange(patterns.size)
+    rows.sort()
+    keys = rows >> row_bits
+    rows &= (1 << row_bits) - 1
+
+    def settle(cut: tuple[int, int]) -> None:
+        part = slice(*cut)
+        _sort_equal_keys(patterns, average, keys[part], rows[part], np.empty_like(rows[part]))
+
+    cuts = [*np.unique(keys.searchsorted(keys[::_ROWS_PER_TASK])), patterns.size]
+    if len(cuts) == 2:
+        settle((0, patterns.size))
+    else:
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(settle, pairwise(cuts)))
+    return rows
+
+
+def _coarse_keys(patterns: PatternArrays, average: bool, bits: int) -> Ints:
+    """Keys of at most `bits` bits, of which a better pattern never has the larger."""
+    lengths = patterns.lengths
+    scores = patterns.utilities // lengths if average else patterns.utilities
+    keys: Ints = scores.max() - scores
+    spare_bits = bits - int(keys.max()).bit_length()
+    length_bits = int(lengths.max()).bit_length()
+    if spare_bits >= length_bits and not average:
+        keys <<= length_bits
+        keys |= lengths
+    return keys >> max(0, -spare_bits)
+
+
+@kernel
+def _sort_equal_keys(
+    patterns: PatternArrays, average: bool, keys: Ints, rows: Ints, spare: Ints
+) -> None:
+    start = 0
+    for stop in range(1, len(keys) + 1):
+        if stop == len(keys) or keys[stop] != keys[start]:
+            _merge_sort(patterns, average, rows[start:stop], spare)
+            start = stop
+
+
+@helper
+def _merge_sort(patterns: PatternArrays, average: bool, rows: Ints, spare: Ints) -> None:
+    width = 1
+    while width < len(rows):
+        for start in range(0, len(rows) - width, 2 * width):
+            for place in range(width):
+                spare[place] = rows[start + place]
+            left, right, stop = 0, start + width, min(start + 2 * width, len(rows))
+            while left < width:
+                place = left + right - width
+                if right < stop and _precedes(patterns, average, rows[right], spare[left]):
+                    rows[place] = rows[right]
+                    right += 1
+                else:
+                    rows[place] = spare[left]
+                    left += 1
+        width *= 2
+
+
+@helper
+def _precedes(patterns: PatternArrays, average: bool, one: int, other: int) -> bool:
+    start, other_start = patterns.offsets[one], patterns.offsets[other]
+    length = patterns.offsets[one + 1] - start
+    other_length = patterns.offsets[other + 1] - other_start
+    score, other_score = patterns.utilities[one], patterns.utilities[other]
+    if average:
+        # Whole parts, then remainders: cross-multiplying the utilities could overflow.
+        if score // length == other_score // other_length:
+            score, other_score = score % length * other_length, other_score % other_length * length
+        else:
+            score, other_score = score // length, other_score // other_length
+    if score != other_score:
+        return bool(score > other_score)
+    if length != other_length:
+        return bool(length < other_length)
+    for place in range(length):
+        token, other_token = patterns.tokens[start + place], patterns.tokens[other_start + place]
+        if token != other_token:
+            return bool(token < other_token)
+    return False

@@ -1,0 +1,111 @@
+"""Where patterns go as they are found: to memory, a top-k store or a stream."""
+
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from fractions import Fraction
+
+from utilmine.data.patterns import PatternArrays
+from utilmine.search.admission import Bar
+from utilmine.search.ranking import rank
+
+
+class Sink(ABC):
+    """Takes batches from several threads at once, and tells searches what it still admits."""
+
+    batch = 2**31  # The most patterns to hand over at a time.
+    satisfied = False  # Whether the search should stop.
+
+    def __init__(self, bar: Bar) -> None:
+        self.bar = bar
+        self.count = 0
+        self._lock = threading.Lock()
+
+    @abstractmethod
+    def accept(self, found: PatternArrays) -> None:
+        """Take a batch, whose memory the caller reuses afterwards."""
+
+
+class Stream(Sink):
+    """Passes each batch on and keeps nothing."""
+
+    def __init__(self, bar: Bar, write: Callable[[PatternArrays], None]) -> None:
+        super().__init__(bar)
+        self._write = write
+
+    def accept(self, found: PatternArrays) -> None:
+        self._write(found)
+        with self._lock:
+            self.count += found.size
+
+
+class Collector(Sink):
+    """Keeps patterns in memory. Past `max_tokens` it only counts; past `limit` it stops."""
+
+    def __init__(self, bar: Bar, limit: int, max_tokens: float) -> None:
+        super().__init__(bar)
+        self._limit, self._tokens_left = limit, max_tokens
+        self._parts: list[PatternArrays] = []
+
+    @property
+    def overflowed(self) -> bool:
+        return self._tokens_left < 0
+
+    def accept(self, found: PatternArrays) -> None:
+        copy = None if self.overflowed else PatternArrays.joined([found])
+        with self._lock:
+            self.count += found.size
+            self._tokens_left -= len(found.tokens)
+            self.satisfied = self.count > self._limit
+            if copy and not self.overflowed:
+                self._parts.append(copy)
+
+    def patterns(self) -> PatternArrays:
+        parts, self._parts = self._parts, []
+        return PatternArrays.joined(parts)
+
+
+class TopK(Sink):
+    """Keeps the best `k` patterns, and raises the bar to the k-th."""
+
+    def __init__(self, bar: Bar, k: int, average: bool) -> None:
+        super().__init__(bar)
+        self.batch = max(k, 256)
+        self._k, self._average = k, average
+        self._best = PatternArrays.blank()
+        self._pending: list[PatternArrays] = []
+        self._pending_count = 0
+        self._next_merge = 0.0
+
+    def accept(self, found: PatternArrays) -> None:
+        with self._lock:
+            self._pending.append(PatternArrays.joined([found]))
+            self._pending_count += found.size
+            self.count = min(self._k, self.count + found.size)
+            # A merge costs in proportion to k, so a trickle of patterns waits its turn.
+            is_due = self._pending_count >= self._k or time.monotonic() >= self._next_merge
+            if self.count == self._k and is_due:
+                self._merge()
+
+    def patterns(self) -> PatternArrays:
+        """The best so far, in order."""
+        with self._lock:
+            self._merge()
+            return self._best
+
+    def _merge(self) -> None:
+        started = time.monotonic()
+        candidates = PatternArrays.joined([self._best, *self._pending])
+        self._best = candidates.take(rank(candidates, self._average)[: self._k])
+        self._pending, self._pending_count = [], 0
+        if self._best.size == self._k:
+            last = self._best.between(self._k - 1, self._k).tokens.copy()
+            score = last_score(self._best, self._average)
+            self.bar = Bar.at(score, self._average)._replace(last=last)
+        self._next_merge = started + 4 * (time.monotonic() - started)
+
+
+def last_score(patterns: PatternArrays, average: bool) -> Fraction:
+    length = patterns.offsets[-1] - patterns.offsets[-2]
+    return Fraction(int(patterns.utilities[-1]), int(length) if average else 1)

@@ -1,0 +1,147 @@
+"""A depth-first search that can be paused, resumed and split."""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from utilmine.data.patterns import PatternArrays
+from utilmine.errors import LimitError
+from utilmine.kernels import Codes, Record, Records, helper, record
+from utilmine.search.admission import Bar, Rules
+
+# A node fills places `start:end` of every array in its bundle. Its unvisited children are
+# `left` in number, at `next`, `next - step` and so on; each stands for `share` of the job
+# and has `length` items.
+FRAME = record(start="i8", end="i8", next="i8", step="i8", left="i8", length="i8", share="f8")
+STATE = record(depth="i8", found="i8", room_wanted="i8")
+
+PAUSED, FINISHED = 0, 1
+# Entries that a kernel reads before it pauses: a millisecond or two.
+WORK_PER_SLICE = 400_000
+_MAX_PLACES = 2**32 - 1
+
+
+class Branch(NamedTuple):
+    """Some children of one node, as plain data that any thread or machine can search.
+
+    `path[1:]` is the node's pattern. Nothing here is written to, so branches share arrays.
+    """
+
+    nodes: Any
+    frame: Records
+    path: Codes
+
+
+class Stack(NamedTuple):
+    """The nodes from a branch (depth 0) down to the one being searched."""
+
+    frames: Records
+    path: Codes
+    state: Records
+
+
+def first_branch(nodes: Any, size: int, child: int) -> Branch:
+    """The whole job: one child, the empty pattern, over a database of `size` places."""
+    frame = np.array([(0, size, child, 1, 1, 0, 1.0)], FRAME)
+    return Branch(nodes, frame, np.zeros(0, np.uint32))
+
+
+class Walk(ABC):
+    """The search of one branch. One thread at a time may use it, whichever that is."""
+
+    def __init__(self, branch: Branch, rules: Rules) -> None:
+        self.base, self.rules = branch.nodes, rules
+        levels = rules.max_length + 2
+        self.stack = Stack(np.empty(levels, FRAME), np.empty(levels, np.uint32), np.zeros(1, STATE))
+        self.stack.frames[:1] = branch.frame
+        self.stack.path[: len(branch.path)] = branch.path
+        self.nodes = type(self.base)(*(np.empty(0, array.dtype) for array in self.base))
+        self._grow(int(branch.frame["end"][0] - branch.frame["start"][0]) + 1)
+        self.finished = False
+
+    @abstractmethod
+    def run_kernel(self, bar: Bar, found: PatternArrays) -> int:
+        """Search until the slice's work is done or `found` is full; return the status."""
+
+    def advance(self, bar: Bar, buffer: PatternArrays) -> PatternArrays:
+        """Search for one slice, and return the part of `buffer` that it filled."""
+        state = self.stack.state[0]
+        state["found"] = state["room_wanted"] = 0
+        self.finished = self.run_kernel(bar, buffer) == FINISHED
+        if state["room_wanted"]:
+            self._grow(int(state["room_wanted"]))
+        return buffer.between(0, state["found"])
+
+    def split(self) -> Self | None:
+        """Give away every other unvisited child of the shallowest node that has any.
+
+        That node's ancestors have no children left, so this walk never overwrites it.
+        """
+        frames = self._frames()
+        open_depths = np.flatnonzero(frames["left"])
+        if not len(open_depths):
+            return None
+        depth = open_depths[0]
+        kept, given = frames[depth], frames[depth : depth + 1].copy()
+        kept["next"] -= kept["step"]
+        kept["left"] //= 2
+        given["left"] -= kept["left"]
+        given["step"] = kept["step"] = 2 * kept["step"]
+        nodes = self.nodes if depth else self.base
+        return type(self)(Branch(nodes, given, self.stack.path[: kept["length"]]), self.rules)
+
+    def share_left(self) -> float:
+        """A rough part of the whole job that this walk has yet to search."""
+        frames = self._frames()
+        return float(frames["left"] @ frames["share"])
+
+    def _frames(self) -> Records:
+        return self.stack.frames[: self.stack.state[0]["depth"] + 1]
+
+    def _grow(self, places: int) -> None:
+        if places > _MAX_PLACES:
+            raise LimitError("The search needs over 4 billion entries. Raise the minimum.")
+        frames = self._frames()
+        used = frames["end"][-1] if len(frames) > 1 else 0
+        # Pages that are never touched cost nothing, so be generous.
+        size = min(3 * places, _MAX_PLACES)
+        grown = [np.empty(size, array.dtype) for array in self.nodes]
+        for new, old in zip(grown, self.nodes, strict=True):
+            new[:used] = old[:used]
+        self.nodes = type(self.nodes)(*grown)
+
+
+@helper
+def climb(stack: Stack) -> bool:
+    """Go up to the deepest node with an unvisited child; False if there is none."""
+    state = stack.state[0]
+    while stack.frames[state.depth].left == 0:
+        if state.depth == 0:
+            return False
+        state.depth -= 1
+    return True
+
+
+@helper
+def free_place(stack: Stack) -> int:
+    """Where the next node goes. The node at depth 0 lives in the branch's own arrays."""
+    depth = stack.state[0].depth
+    return int(stack.frames[depth].end) if depth else 0
+
+
+@helper
+def pass_child(frame: Record) -> None:
+    frame.next -= frame.step
+    frame.left -= 1
+
+
+@helper
+def descend(stack: Stack, start: int, end: int, children: int) -> None:
+    """Enter the node just built, whose children are its first places, best last."""
+    state = stack.state[0]
+    parent, frame = stack.frames[state.depth], stack.frames[state.depth + 1]
+    frame.start, frame.end = start, end
+    frame.next, frame.step, frame.left = start + children - 1, 1, children
+    frame.length, frame.share = parent.length + 1, parent.share / children
+    state.depth += 1
