@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from utilmine.data.patterns import PatternArrays
-from utilmine.kernels import Codes, Floats, Ints
+from utilmine.kernels import Floats, Ints
 from utilmine.results.legend import Legend
 from utilmine.results.spelling import Labels, spell
 
@@ -47,9 +47,8 @@ class Tabulator:
     def _items(self, patterns: PatternArrays, as_ids: bool) -> pl.Series:
         if self._style == "flat":
             return _texts(patterns, self._legend.id_labels if as_ids else self._legend.name_labels)
-        codes = _lists(patterns.tokens, patterns.offsets)
         labels = self._ids if as_ids else self._names
-        return codes.list.eval(pl.lit(labels).gather(pl.element()))
+        return _lists(labels.gather(patterns.tokens), patterns.offsets)
 
     def _utilities(self, units: Ints) -> pl.Series:
         scale = self._legend.scale
@@ -61,6 +60,12 @@ class Tabulator:
         return pl.Series(
             na.c_array_from_buffers(na.decimal128(38, scale), len(units), [None, limbs])
         )
+
+
+def json_lines(table: pl.DataFrame) -> pl.DataFrame:
+    """Each row as JSON. Polars would quote an exact decimal, which readers want as a number."""
+    rows = pl.struct(pl.all()).struct.json_encode()
+    return table.select(rows.str.replace(r',"utility":"([^"]*)"', r',"utility":${1}'))
 
 
 def nearest_quotients(units: Ints, divisors: Ints) -> Floats:
@@ -79,7 +84,8 @@ def _texts(patterns: PatternArrays, labels: Labels) -> pl.Series:
     )
 
 
-def _lists(codes: Codes, offsets: Ints) -> pl.Series:
-    elements = na.c_array_from_buffers(na.uint32(), len(codes), [None, codes])
-    kind, count = na.large_list(na.uint32()), len(offsets) - 1
-    return pl.Series(na.c_array_from_buffers(kind, count, [None, offsets], children=[elements]))
+def _lists(elements: pl.Series, offsets: Ints) -> pl.Series:
+    """Cut a series into lists. Polars cannot take offsets itself, but Arrow can, with no copy."""
+    (child,) = na.c_array_stream(elements.rechunk())
+    kind, count = na.large_list(child.schema), len(offsets) - 1
+    return pl.Series(na.c_array_from_buffers(kind, count, [None, offsets], children=[child]))

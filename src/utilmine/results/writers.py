@@ -80,14 +80,14 @@ def _spmf(file: BinaryIO, legend: Legend, _: str) -> Iterator[tuple[Any, Any]]:
 
 @contextlib.contextmanager
 def _lines(file: BinaryIO, legend: Legend, suffix: str) -> Iterator[tuple[Any, Any]]:
-    from utilmine.results.frames import Tabulator
+    from utilmine.results.frames import Tabulator, json_lines
 
     tabulate = Tabulator(legend, "exact" if suffix == ".jsonl" else "flat")
 
     def render(patterns: PatternArrays, header: bool = False) -> memoryview:
         table, text = tabulate(patterns), io.BytesIO()
         if suffix == ".jsonl":
-            table.write_ndjson(text)
+            json_lines(table).write_csv(text, include_header=False, quote_style="never")
         else:
             table.write_csv(
                 text, include_header=header, separator="," if suffix == ".csv" else "\t"

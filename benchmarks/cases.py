@@ -1,0 +1,57 @@
+"""The benchmark cases. Files are named from the data folder; docs/benchmarks.md lists them."""
+
+from typing import Any, NamedTuple
+
+
+class Case(NamedTuple):
+    """`peers` are those that can answer it, the likely fastest first."""
+
+    name: str
+    file: str
+    options: dict[str, Any]
+    peers: tuple[str, ...]
+    job: str = "itemsets"
+    # Ids up to a billion make the peers run out of memory, so everyone gets a renumbered copy.
+    renumber: bool = False
+
+
+_THRESHOLD_PEERS = ("EFIM", "DPHIM", "d2HUP", "HMiner", "ULB-Miner", "PAMI", "G-HUIM")
+
+
+def _threshold(name: str, file: str, minimum: int, first: str, unsorted: bool = False) -> Case:
+    """Peers do not sort, so results of over a million patterns are compared unsorted."""
+    peers = (first, *(peer for peer in _THRESHOLD_PEERS if peer != first))
+    options = {"min_utility": minimum} | ({"unsorted": True} if unsorted else {})
+    return Case(name, f"baskets/{file}.txt", options, peers, renumber=file == "ecommerce")
+
+
+def _case(name: str, file: str, peer: str, **options: Any) -> Case:
+    return Case(name, f"baskets/{file}.txt", options, (peer,))
+
+
+CASES = [
+    _threshold("foodmart", "foodmart", 1000, "d2HUP"),
+    _threshold("chess-small", "chess", 500_000, "EFIM"),
+    _threshold("chess", "chess", 350_000, "EFIM", unsorted=True),
+    _threshold("chess-large", "chess", 300_000, "EFIM", unsorted=True),
+    _threshold("mushroom", "mushroom", 50_000, "EFIM", unsorted=True),
+    _threshold("bms", "bms", 2_010_000, "EFIM"),
+    _threshold("ecommerce", "ecommerce", 700_000, "DPHIM", unsorted=True),
+    _threshold("online-retail", "online_retail", 9_400_000, "DPHIM"),
+    _threshold("complete-journey", "complete_journey", 97_000, "d2HUP"),
+    _case("top-chess", "chess", "THUI", top=10_000),
+    _case("top-mushroom", "mushroom", "THUI", top=10_000),
+    _case("top-online-retail", "online_retail", "THUI", top=1000),
+    _case("top-complete-journey", "complete_journey", "THUI", top=1000),
+    _case("lengths-chess", "chess", "FHM+", min_utility=200_000, min_length=2, max_length=4),
+    _case(
+        "lengths-online-retail",
+        "online_retail",
+        "FHM+",
+        min_utility=3_000_000,
+        min_length=2,
+        max_length=3,
+    ),
+    _case("negative-mushroom", "mushroom_negative", "FHN", min_utility=200_000),
+    _case("negative-chess", "chess_negative", "FHN", min_utility=130_000),
+]

@@ -1,0 +1,60 @@
+"""How to call each peer, given the path of a built one."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+# Takes the program, the input, the output, the case's options and the number of threads.
+Command = Callable[[Path, Path, Path, dict[str, Any], int], list[Any]]
+
+
+class Peer(NamedTuple):
+    program: str  # The benchmark's flag for its path.
+    command: Command
+    established: bool = True  # Research code is shown, but is not what ratios are taken to.
+
+
+PROGRAMS = {
+    "spmf": "spmf.jar",
+    "dphim": "DPHIM's `run`",
+    "g_huim": "G-HUIM's CPU miner, `efim`",
+    "pami": "a Python with PAMI installed",
+}
+
+_PAMI = """
+import sys
+from PAMI.highUtilityPattern.basic.EFIM import EFIM
+miner = EFIM(sys.argv[1], int(sys.argv[3]), " ")
+miner.mine()
+miner.save(sys.argv[2])
+"""
+
+
+def _spmf(algorithm: str, *keywords: str) -> Peer:
+    def command(jar: Path, source: Path, output: Path, options: dict[str, Any], _: int) -> list:
+        return ["java", "-jar", jar, "run", algorithm, source, output, *map(options.get, keywords)]
+
+    return Peer("spmf", command)
+
+
+def _dphim(program: Path, source: Path, output: Path, options: dict, threads: int) -> list:
+    settings = ["-a", "efim", "-s", "sp", "-t", threads, "-m", options["min_utility"]]
+    return [program, *settings, "-i", source, "-o", output]
+
+
+def _g_huim(program: Path, source: Path, output: Path, options: dict, threads: int) -> list:
+    return [program, source, output, options["min_utility"], " ", threads]
+
+
+def _pami(python: Path, source: Path, output: Path, options: dict, _: int) -> list:
+    return [python, "-c", _PAMI, source, output, options["min_utility"]]
+
+
+PEERS = {
+    **{name: _spmf(name, "min_utility") for name in ("EFIM", "d2HUP", "HMiner", "ULB-Miner", "FHN")},
+    "THUI": _spmf("THUI", "top"),
+    "FHM+": _spmf("FHM+", "min_utility", "min_length", "max_length"),
+    "DPHIM": Peer("dphim", _dphim),
+    "PAMI": Peer("pami", _pami),
+    "G-HUIM": Peer("g_huim", _g_huim, established=False),
+}

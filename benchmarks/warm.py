@@ -1,0 +1,22 @@
+"""Time one job, file to file, in a process that has already run it. Prints JSON."""
+
+import json
+import sys
+import time
+from pathlib import Path
+
+import utilmine as um
+
+
+def main(job: str, source: str, output: str, options: str, repeats: str) -> None:
+    mine, runs = getattr(um, f"mine_{job.replace('-', '_')}"), []
+    for _ in range(int(repeats) + 1):
+        Path(output).unlink(missing_ok=True)
+        started = time.perf_counter()
+        timings = mine(source, output=output, **json.loads(options)).timings
+        runs.append({"seconds": time.perf_counter() - started, **timings})
+    print(json.dumps(min(runs[1:], key=lambda run: run["seconds"])))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
