@@ -90,7 +90,9 @@ class Bench:
             peer = PEERS[name]
             if not (program := getattr(self.settings, peer.program)):
                 continue
-            command = peer.command(program, source, self.output, case.options, self.settings.threads)
+            command = peer.command(
+                program, source, self.output, case.options, self.settings.threads
+            )
             result = best_of(self.settings.repeats, command, limit, self.output)
             notes[name] = f"{name} {'>' * result.timed_out}{result.seconds:.1f}"
             if not result.timed_out:
@@ -122,8 +124,8 @@ def summarise(outcomes: list[Outcome]) -> None:
             slow = [o for o in finished if o.peer.seconds >= least]
             if ratios := [o.peer.seconds / getattr(o, measure) for o in slow]:
                 print(
-                    f"{job}, {measure.replace('_', ' ')}, on the {len(ratios)} cases where the peer "
-                    f"needs {least} s: at least {min(ratios):.1f} times faster, "
+                    f"{job}, {measure.replace('_', ' ')}, on the {len(ratios)} cases where the "
+                    f"peer needs {least} s: at least {min(ratios):.1f} times faster, "
                     f"{statistics.geometric_mean(ratios):.1f} by geometric mean"
                 )
 

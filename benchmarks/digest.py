@@ -12,7 +12,9 @@ def main(path: str) -> None:
     utility = pl.col("utility").cast(pl.Float64).cast(pl.Int64)
     items = pl.col("items").str.extract_all(r"\d+").list.eval(pl.element().hash() % 1009)
     digest = rows.select(
-        count=pl.len(), utility=utility.sum(), items=(items.list.sum().cast(pl.Int64) * utility).sum()
+        count=pl.len(),
+        utility=utility.sum(),
+        items=(items.list.sum().cast(pl.Int64) * utility).sum(),
     )
     print(json.dumps(digest.collect(engine="streaming").row(0, named=True)))
 

@@ -51,7 +51,9 @@ def _pami(python: Path, source: Path, output: Path, options: dict, _: int) -> li
 
 
 PEERS = {
-    **{name: _spmf(name, "min_utility") for name in ("EFIM", "d2HUP", "HMiner", "ULB-Miner", "FHN")},
+    **{
+        name: _spmf(name, "min_utility") for name in ("EFIM", "d2HUP", "HMiner", "ULB-Miner", "FHN")
+    },
     "THUI": _spmf("THUI", "top"),
     "FHM+": _spmf("FHM+", "min_utility", "min_length", "max_length"),
     "DPHIM": Peer("dphim", _dphim),

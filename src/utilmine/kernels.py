@@ -13,7 +13,9 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.extending import register_jitable
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
 Bytes: TypeAlias = NDArray[np.uint8]
@@ -47,6 +49,26 @@ def kernel(function: Function) -> Function:
     with contextlib.suppress(RuntimeError):  # No folder is writable: compile on every run.
         compiled.enable_caching()
     return cast(Function, compiled)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """In a kernel, `prefetch(array, index)` starts loading an element. Any index is harmless."""
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        start = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(start, arguments[1:]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, *map(cgutils.int32_t, (0, 3, 1))])  # Read, keep, data.
+
+    return numba.void(array, numba.intp), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def count_bits(_: Any, word: Any) -> Any:
+    """In a kernel, `count_bits(word)` is the number of bits set."""
+    return word(word), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
 
 
 def _fingerprint(module: str) -> int:

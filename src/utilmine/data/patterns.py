@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from utilmine.kernels import Codes, Ints, kernel
+from utilmine.kernels import Codes, Ints, kernel, prefetch
 
 
 class PatternArrays(NamedTuple):
@@ -66,5 +66,8 @@ class PatternArrays(NamedTuple):
 @kernel
 def _gather_tokens(source: Codes, starts: Ints, offsets: Ints, target: Codes) -> None:
     for row in range(len(starts)):
-        for place in range(offsets[row + 1] - offsets[row]):
-            target[offsets[row] + place] = source[starts[row] + place]
+        prefetch(source, starts[min(row + 16, len(starts) - 1)])
+        prefetch(source, starts[min(row + 16, len(starts) - 1)] + 12)
+        tokens, copy = source[starts[row] :], target[offsets[row] : offsets[row + 1]]
+        for place in range(len(copy)):
+            copy[place] = tokens[place]

@@ -2,9 +2,11 @@
 
 import math
 
+import numpy as np
+
 from utilmine.data.sorting import replace_smallest
 from utilmine.itemsets.layout import Nodes, Scratch
-from utilmine.kernels import Record, Records, helper
+from utilmine.kernels import Record, Records, helper, prefetch
 from utilmine.search.admission import Bar, Rules, discount, least_bound
 
 # Up to this many items each get a bit, and a row's signature then spells out its items.
@@ -23,19 +25,24 @@ def tally_items(
     also miss a basket, so a negative term counts as zero.
     """
     room = rules.max_length - length
+    if room == 0:
+        return 0
     if rules.average:
         _set_discounts(nodes, spans, scratch, bar)
     seen = 0
-    for span in spans:
+    for place in range(len(spans)):
+        span, upcoming = spans[place], spans[min(place + 4, len(spans) - 1)].start
+        prefetch(nodes.items, upcoming)
+        prefetch(nodes.values, upcoming)
+        prefetch(nodes.values, upcoming + 8)
         reach, last_place, weight = span.prefix + span.gain, 0, span.weight
         if rules.average or span.start + room < span.stop:
             reach, last_place = _limited_reach(nodes, span, scratch, rules.average, room)
         for entry in range(span.start, span.stop):
             item, value = nodes.items[entry], nodes.values[entry]
             tally = scratch.tallies[item]
-            if tally.rows == 0:
-                scratch.seen[seen] = item
-                seen += 1
+            scratch.seen[np.uintp(seen)] = item
+            seen += tally.rows == 0
             tally.rows += 1
             tally.support += weight
             tally.value += value
@@ -84,13 +91,13 @@ def _limited_reach(
 @helper
 def prune_items(
     scratch: Scratch, seen: int, rules: Rules, bar: Bar, length: int
-) -> tuple[int, int, int, int]:
+) -> tuple[int, int, int]:
     """Give each item a signature, or zero if it is pruned, and list the others first.
 
-    Return how many items live, how many of them are free, and the entries kept and pruned.
+    Return how many items live, and the numbers of entries kept and pruned.
     """
     needed = least_bound(bar, rules, length)
-    live = free = kept_entries = pruned_entries = 0
+    live = kept_entries = pruned_entries = 0
     for place in range(seen):
         item = scratch.seen[place]
         tally = scratch.tallies[item]
@@ -101,13 +108,12 @@ def prune_items(
             scratch.signatures[item] = 1 << live if live < EXACT_SIGNATURES else scatter(item) | 1
             scratch.seen[live] = item
             live += 1
-            free += tally.free
             kept_entries += tally.rows
         else:
             scratch.signatures[item] = 0
             pruned_entries += tally.rows
             clear_tally(tally)
-    return live, free, kept_entries, pruned_entries
+    return live, kept_entries, pruned_entries
 
 
 @helper

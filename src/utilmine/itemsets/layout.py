@@ -31,7 +31,7 @@ class Nodes(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """Room to build one node. The first five are indexed by the parent's item numbers."""
+    """Room to build one node. The first four are indexed by the parent's item numbers."""
 
     tallies: Records
     signatures: Ints  # Zero for a pruned item.

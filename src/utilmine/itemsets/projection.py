@@ -1,10 +1,12 @@
 """Building a node: copy the live items, merge equal baskets, order and index the items."""
 
+import numpy as np
+
 from utilmine.data.money import MAX_TOTAL
 from utilmine.data.sorting import sort_keyed
 from utilmine.itemsets.bounds import EXACT_SIGNATURES, scatter
 from utilmine.itemsets.layout import Nodes, Scratch
-from utilmine.kernels import Records, helper
+from utilmine.kernels import Records, helper, prefetch
 
 
 @helper
@@ -27,7 +29,7 @@ def copy_rows(
         stop, signature, gain = end, 0, 0
         for entry in range(span.start, span.stop):
             item, value = source.items[entry], source.values[entry]
-            target.items[stop], target.values[stop] = item, value
+            target.items[np.uintp(stop)], target.values[np.uintp(stop)] = item, value
             is_live = scratch.signatures[item] != 0
             signature += scratch.signatures[item]
             gain += max(0, value) * is_live
@@ -76,15 +78,15 @@ def _find_bucket(
 
 @helper
 def order_columns(names: Records, nodes: Nodes, start: int, scratch: Scratch, live: int) -> None:
-    """Give the live items their columns: by ascending local bound, free items last.
+    """Give the live items their columns: by what the rest of their baskets is worth, ascending.
 
-    A child keeps only the items after its own, so the children with the most baskets get the
-    fewest items, and every child keeps the free ones. `names` are the parent's columns.
+    A child keeps only the items after its own, so the children with the richest baskets get
+    the fewest items. Free items go last, to be kept by all. `names` are the parent's columns.
     """
     for place in range(live):
         item = scratch.seen[place]
         tally = scratch.tallies[item]
-        scratch.order[place].key = MAX_TOTAL if tally.free else tally.bound
+        scratch.order[place].key = MAX_TOTAL if tally.free else tally.bound - tally.value
         scratch.order[place].tie = tally.support << 32 | item
     sort_keyed(scratch.order, live)
     first_span = start
@@ -115,11 +117,13 @@ def index_rows(
                 span = nodes.spans[tally.cursor]
                 span.row, span.prefix = number, nodes.values[entry]
                 tally.cursor += 1
+                prefetch(nodes.spans, tally.cursor + 1)
         row.start, row.gain = row.stop, 0
     for item in range(live - 1, -1, -1):
         column, subtree = nodes.columns[start + item], 0
         for place in range(column.start, column.stop):
             span = nodes.spans[place]
+            prefetch(scratch.rows, nodes.spans[min(place + 8, column.stop - 1)].row)
             row, value = scratch.rows[span.row], span.prefix
             prefix, gain, entry = row.prefix + value, row.gain, row.start
             span.prefix, span.gain, span.weight = prefix, gain, row.weight

@@ -3,20 +3,29 @@
 docs/methods.md explains it, and proves its bounds.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from utilmine.data.baskets import Baskets
 from utilmine.data.patterns import PatternArrays
 from utilmine.itemsets.bounds import clear_tally, prune_items, tally_items
+from utilmine.itemsets.lattice import (
+    Lattice,
+    begin_lattice,
+    report_lattice,
+    suits_lattice,
+    sum_subsets,
+)
 from utilmine.itemsets.layout import COLUMN, SPAN, Nodes, Scratch
+from utilmine.itemsets.members import Members
 from utilmine.itemsets.projection import copy_rows, index_rows, order_columns
 from utilmine.itemsets.subsets import Subsets, begin_subsets, report_subsets
-from utilmine.kernels import Codes, Records, helper, kernel
+from utilmine.kernels import Records, helper, kernel
 from utilmine.search.admission import Bar, Rules, least_bound
 from utilmine.search.walk import (
     FINISHED,
     PAUSED,
-    WORK_PER_SLICE,
     Branch,
     Stack,
     Walk,
@@ -43,17 +52,26 @@ def itemset_branch(baskets: Baskets) -> Branch:
     return first_branch(nodes, len(baskets.items), child=item_count)
 
 
+class Listings(NamedTuple):
+    """A node's patterns are listed in one of two ways, which may outlast a slice."""
+
+    members: Members
+    subsets: Subsets
+    lattice: Lattice
+
+
 class ItemsetWalk(Walk):
     def __init__(self, branch: Branch, rules: Rules) -> None:
         super().__init__(branch, rules)
         start, end = branch.frame[["start", "end"]][0]
         items = int(branch.nodes.items[start:end].max()) + 1
         self.scratch = Scratch.sized(items, rows=min(end - start, len(branch.nodes.spans)))
-        self.subsets = Subsets.sized(items + len(branch.path))
+        members = Members.sized(items + len(branch.path))
+        self.listings = Listings(members, Subsets.sized(items), Lattice.blank())
 
     def run_kernel(self, bar: Bar, found: PatternArrays) -> int:
         return _search(
-            self.base, self.nodes, self.stack, self.scratch, self.subsets, self.rules, bar, found
+            self.base, self.nodes, self.stack, self.scratch, self.listings, self.rules, bar, found
         )
 
 
@@ -63,13 +81,18 @@ def _search(
     nodes: Nodes,
     stack: Stack,
     scratch: Scratch,
-    subsets: Subsets,
+    listings: Listings,
     rules: Rules,
     bar: Bar,
     found: PatternArrays,
 ) -> int:
-    state, work = stack.state[0], 0
-    while report_subsets(subsets, rules, bar, found, state) and work < WORK_PER_SLICE:
+    members, subsets, lattice = listings
+    state = stack.state[0]
+    while (
+        report_subsets(subsets, members, rules, bar, found, state)
+        and report_lattice(lattice, members, rules, bar, found, state)
+        and state.work > 0
+    ):
         if not climb(stack):
             return FINISHED
         frame = stack.frames[state.depth]
@@ -84,7 +107,7 @@ def _search(
         if column.bound >= least_bound(bar, rules, frame.length - 1):
             stack.path[frame.length] = column.item
             spans = parent.spans[column.start : column.stop]
-            work += _visit(parent, spans, nodes, stack, scratch, subsets, rules, bar)
+            state.work -= _visit(parent, spans, nodes, stack, scratch, listings, rules, bar)
     return PAUSED
 
 
@@ -95,28 +118,36 @@ def _visit(
     nodes: Nodes,
     stack: Stack,
     scratch: Scratch,
-    subsets: Subsets,
+    listings: Listings,
     rules: Rules,
     bar: Bar,
 ) -> int:
-    """Start reporting a child, and descend into it if it can be extended. Return the work."""
+    """Start listing a child's patterns, and descend into it if need be. Return the work done."""
     frame = stack.frames[stack.state[0].depth]
     length, names, start = frame.length, parent.columns[frame.start :], free_place(stack)
+    pattern = stack.path[1 : length + 1]
     work, rows, end, is_first_round = 20 + len(spans), 0, start, True
     while True:
-        seen = 0
-        if length < rules.max_length:
-            seen = tally_items(parent, spans, scratch, rules, bar, length)
-        if is_first_round:
-            _report(spans, names, stack.path[1 : length + 1], scratch, seen, subsets, rules, bar)
-        live, free, kept, pruned = prune_items(scratch, seen, rules, bar, length)
+        seen = tally_items(parent, spans, scratch, rules, bar, length)
+        live, kept, pruned = prune_items(scratch, seen, rules, bar, length)
+        free = _find_free(scratch, live, names, listings.subsets, len(spans) * is_first_round)
         work += kept + pruned
+        is_small = is_first_round and live > free and suits_lattice(live, kept)
+        if is_first_round and not is_small:
+            begin_subsets(listings.subsets, listings.members, pattern, spans, free, rules, bar)
         if live == free or not (is_first_round or pruned * _WORTHWHILE_PRUNING > kept):
             break
-        # Fewer items lower every bound, so tally the copy and prune again.
-        short = max(free, rules.min_length - length - 1)
+        # No child needs a row of free items alone, or one too short for the minimum length.
+        short = -1 if is_small else max(free, rules.min_length - length - 1)
         rows, end = copy_rows(parent, spans, nodes, start, scratch, live, short)
         _clear_tallies(scratch, live)
+        if is_small:
+            sum_subsets(listings.lattice, nodes, scratch, rows, live)
+            for place in range(live):
+                listings.members.sorted[place].key = names[scratch.seen[place]].item
+            begin_lattice(listings.lattice, listings.members, pattern, live, rules, bar)
+            return work + (rows << live) // 8
+        # Fewer items lower every bound, so tally the copy and prune again.
         parent, spans, is_first_round = nodes, scratch.rows[:rows], False
     if live > free:
         order_columns(names, nodes, start, scratch, live)
@@ -128,29 +159,17 @@ def _visit(
 
 
 @helper
-def _report(
-    spans: Records,
-    names: Records,
-    pattern: Codes,
-    scratch: Scratch,
-    seen: int,
-    subsets: Subsets,
-    rules: Rules,
-    bar: Bar,
-) -> None:
-    """Mark the free items, and start listing the pattern with each subset of them."""
-    utility = support = free = 0
-    for span in spans:
-        utility += span.prefix
-        support += span.weight
-    for place in range(seen):
+def _find_free(scratch: Scratch, live: int, names: Records, subsets: Subsets, rows: int) -> int:
+    """Count the live free items. Given the node's `rows`, first mark and list them."""
+    free = 0
+    for place in range(live):
         item = scratch.seen[place]
         tally = scratch.tallies[item]
-        tally.free = tally.rows == len(spans)
-        subsets.free[free].key, subsets.free[free].tie = -tally.value, names[item].item
+        if rows:
+            tally.free = tally.rows == rows
+            subsets.free[free].key, subsets.free[free].tie = -tally.value, names[item].item
         free += tally.free
-    if support >= rules.min_support:
-        begin_subsets(subsets, pattern, utility, support, free, rules, bar)
+    return free
 
 
 @helper

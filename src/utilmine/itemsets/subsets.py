@@ -12,8 +12,9 @@ import numpy as np
 
 from utilmine.data.patterns import PatternArrays
 from utilmine.data.sorting import KEYED, sort_keyed
+from utilmine.itemsets.members import Members, choose, order_members, report_chosen
 from utilmine.kernels import Codes, Ints, Record, Records, helper, record
-from utilmine.search.admission import Bar, Rules, has_room, keep, least_utility, loses_tie
+from utilmine.search.admission import Bar, Rules, has_room, least_utility
 
 # Sizes run from `peak` down to `smallest`, then upwards; `level` is the pick to move next.
 _PROGRESS = record(
@@ -25,46 +26,52 @@ _PROGRESS = record(
     smallest="i8",
     peak="i8",
     level="i8",
-    serial="i8",
 )
-_ALWAYS = 2**63 - 1
 
 
 class Subsets(NamedTuple):
-    """A listing in progress. Members are the pattern's items and the free ones, by code."""
+    """A listing in progress."""
 
     progress: Records
     free: Records  # The key is the negated value, the tie the item code.
     sums: Ints  # Of the first i free items.
     picks: Ints
     partial: Ints  # The utility with the first i picks.
-    sorting: Records
-    members: Codes
-    member_of: Codes  # For each free item.
-    chosen_for: Ints  # For each member, the serial number of the last subset to hold it.
 
     @classmethod
     def sized(cls, items: int) -> "Subsets":
-        kinds = (KEYED, "i8", "i8", "i8", KEYED, "u4", "u4", "i8")
+        kinds = (KEYED, "i8", "i8", "i8")
         return cls(np.zeros(1, _PROGRESS), *(np.empty(items + 1, kind) for kind in kinds))
 
 
 @helper
 def begin_subsets(
-    subsets: Subsets, pattern: Codes, utility: int, support: int, free: int, rules: Rules, bar: Bar
+    subsets: Subsets,
+    members: Members,
+    pattern: Codes,
+    spans: Records,
+    free: int,
+    rules: Rules,
+    bar: Bar,
 ) -> None:
     """Prepare the listing, once `subsets.free` holds the `free` items."""
-    length = len(pattern)
+    length, utility, support = len(pattern), 0, 0
+    for span in spans:
+        utility += span.prefix
+        support += span.weight
     smallest, largest = max(0, rules.min_length - length), min(free, rules.max_length - length)
     best = utility
     for place in range(free):
         best += max(0, -subsets.free[place].key)
-    if smallest > largest or best < least_utility(bar, rules, length + smallest):
+    if support < rules.min_support or smallest > largest:
+        return
+    if best < least_utility(bar, rules, length + smallest):
         return
     sort_keyed(subsets.free, free)
     subsets.sums[0] = 0
     for place in range(free):
         subsets.sums[place + 1] = subsets.sums[place] - subsets.free[place].key
+        members.sorted[place].key = subsets.free[place].tie
     # The best size goes first, so that a top-k bar rises at once.
     peak = smallest
     while peak < largest:
@@ -77,30 +84,17 @@ def begin_subsets(
     progress.size, progress.peak, progress.smallest = peak, peak, smallest
     progress.sizes_left, progress.level = largest - smallest + 1, 0
     subsets.picks[0], subsets.partial[0] = -1, utility
-    _order_members(subsets, pattern, free)
-
-
-@helper
-def _order_members(subsets: Subsets, pattern: Codes, free: int) -> None:
-    members = free + len(pattern)
-    for place in range(members):
-        item = subsets.free[place].tie if place < free else pattern[place - free]
-        subsets.sorting[place].key, subsets.sorting[place].tie = item, place
-    sort_keyed(subsets.sorting, members)
-    for member in range(members):
-        place = subsets.sorting[member].tie
-        subsets.members[member], subsets.member_of[place] = subsets.sorting[member].key, member
-        subsets.chosen_for[member] = 0 if place < free else _ALWAYS
+    order_members(members, free, pattern)
 
 
 @helper
 def report_subsets(
-    subsets: Subsets, rules: Rules, bar: Bar, found: PatternArrays, state: Record
+    subsets: Subsets, members: Members, rules: Rules, bar: Bar, found: PatternArrays, state: Record
 ) -> bool:
     """Go on with the listing, if there is one. False means that `found` filled up first."""
     progress = subsets.progress[0]
     while progress.sizes_left:
-        if not _report_size(subsets, rules, bar, found, state):
+        if not _report_size(subsets, members, rules, bar, found, state):
             return False
         if progress.size == progress.smallest:
             progress.size = progress.peak + 1
@@ -113,11 +107,11 @@ def report_subsets(
 
 @helper
 def _report_size(
-    subsets: Subsets, rules: Rules, bar: Bar, found: PatternArrays, state: Record
+    subsets: Subsets, members: Members, rules: Rules, bar: Bar, found: PatternArrays, state: Record
 ) -> bool:
     progress, picks, sums = subsets.progress[0], subsets.picks, subsets.sums
-    size, level, free = progress.size, progress.level, progress.free
-    length, members = progress.length + size, progress.length + free
+    size, level, free, support = progress.size, progress.level, progress.free, progress.support
+    length, count = progress.length + size, progress.length + free
     least = least_utility(bar, rules, length)
     while level >= 0:
         # Move this pick on by one item, with the later picks right behind it.
@@ -127,29 +121,16 @@ def _report_size(
         if stop > free or before + sums[stop] < least:
             level -= 1
             continue
-        if not has_room(found, state, members + 1):
+        if not has_room(found, state, length):
             progress.level = level
             return False
         for behind in range(size - level):
             picks[level + behind] = first + behind
             subsets.partial[level + behind + 1] = before + sums[first + behind + 1]
-        pattern = found.tokens[found.offsets[state.found] :]
-        _write_subset(subsets, size, members, pattern)
-        if before + sums[stop] == least and loses_tie(bar, pattern[:length]):
-            level -= 1
-        else:
-            keep(found, state, length, before + sums[stop], progress.support)
-            level = size - 1
+        for pick in range(size):
+            choose(members, picks[pick])
+        utility = before + sums[stop]
+        if report_chosen(members, count, utility, support, utility == least, bar, found, state):
+            level = size
+        level -= 1
     return True
-
-
-@helper
-def _write_subset(subsets: Subsets, size: int, members: int, pattern: Codes) -> None:
-    serial = subsets.progress[0].serial + 1
-    subsets.progress[0].serial = serial
-    for level in range(size):
-        subsets.chosen_for[subsets.member_of[subsets.picks[level]]] = serial
-    written = 0
-    for member in range(members):
-        pattern[written] = subsets.members[member]
-        written += subsets.chosen_for[member] >= serial

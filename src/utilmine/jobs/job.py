@@ -20,10 +20,11 @@ from utilmine.results.patterns import Patterns
 from utilmine.results.terminal import money
 from utilmine.results.writers import check_output, open_writer
 from utilmine.search.admission import Rules
-from utilmine.search.driver import Driver, usable_cores
+from utilmine.search.driver import Driver
 from utilmine.search.plan import DEFAULT_MAX_PATTERNS, Plan, TooManyPatternsError
 from utilmine.search.query import Query, check_count, positive_number
 from utilmine.search.ranking import rank
+from utilmine.search.threads import usable_cores
 from utilmine.search.walk import Walk
 
 

@@ -41,7 +41,7 @@ def read_spmf(text: Text, form: SpmfForm) -> Baskets:
         raise InputError(f"{text.path} holds no items.")
     catalog, codes = _read_catalog(vocabulary.ids(), text, form)
     summary = Summary(str(form), (text.path,), entries)
-    all_items = codes.take(np.concatenate(items))
+    all_items = np.concatenate([codes.take(numbers) for numbers in items])
     return from_runs(np.concatenate(ends), all_items, summable(amounts), catalog, summary)
 
 

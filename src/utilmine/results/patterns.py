@@ -10,8 +10,8 @@ from utilmine.extras import require
 from utilmine.options import FilePath
 from utilmine.results.legend import Legend
 from utilmine.results.writers import open_writer
-from utilmine.search.driver import usable_cores
 from utilmine.search.query import Query
+from utilmine.search.threads import usable_cores
 
 if TYPE_CHECKING:
     import polars as pl

@@ -5,7 +5,6 @@ import io
 import os
 import queue
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -19,6 +18,7 @@ from utilmine.options import FilePath
 from utilmine.results.destination import check_destination, replacing
 from utilmine.results.legend import Legend
 from utilmine.results.spelling import spell
+from utilmine.search.threads import in_order
 
 _BATCH_TOKENS = 1 << 19
 
@@ -38,14 +38,8 @@ class Writer(NamedTuple):
     def write_in_order(self, patterns: PatternArrays, threads: int) -> None:
         marks = np.arange(0, len(patterns.tokens), _BATCH_TOKENS)
         cuts = [*np.unique(patterns.offsets.searchsorted(marks)), patterns.size]
-        with ThreadPoolExecutor(threads) as pool:
-            rendering: deque[Any] = deque()
-            for batch in map(patterns.between, cuts, cuts[1:]):
-                rendering.append(pool.submit(self.render, batch))
-                if len(rendering) > threads:
-                    self.append(rendering.popleft().result())
-            for rendered in rendering:
-                self.append(rendered.result())
+        for rendered in in_order(self.render, map(patterns.between, cuts, cuts[1:]), threads):
+            self.append(rendered)
 
 
 def check_output(output: FilePath | BinaryIO, inputs: Iterable[Path]) -> None:

@@ -1,7 +1,6 @@
 """Running a search on threads, one short slice at a time."""
 
 import math
-import os
 import threading
 import time
 from collections.abc import Callable
@@ -18,12 +17,6 @@ _POLL_SECONDS = 0.1
 
 # Takes the share searched and the number of patterns found.
 Progress = Callable[[float, int], None]
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 @dataclass

@@ -1,26 +1,38 @@
 """The order of results: by score, then shorter first, then by tokens."""
 
-from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import numpy as np
 
 from utilmine.data.patterns import PatternArrays
-from utilmine.kernels import Ints, helper, kernel
+from utilmine.kernels import Ints, helper, kernel, prefetch
+from utilmine.search.threads import run_all
 
+_BY_TOTAL, _BY_AVERAGE, _BY_TOKENS = range(3)
 _ROWS_PER_TASK = 1 << 17
 
 
 def rank(patterns: PatternArrays, average: bool, threads: int = 1) -> Ints:
-    """The rows of `patterns`, best first.
+    """The rows of `patterns`, best first."""
+    return _sorted_rows(patterns, _BY_AVERAGE if average else _BY_TOTAL, threads)
 
-    NumPy sorts plain integers very fast, so each row becomes one: as much of its score as
+
+def dictionary_order(patterns: PatternArrays, threads: int = 1) -> Ints:
+    """The rows of `patterns` by their tokens alone, so that common beginnings are adjacent."""
+    return _sorted_rows(patterns, _BY_TOKENS, threads)
+
+
+def _sorted_rows(patterns: PatternArrays, by: int, threads: int) -> Ints:
+    """NumPy sorts plain integers very fast, so each row becomes one: as much of its key as
     fits, above its row number. Rows that this cannot tell apart are then compared in full.
     """
     if not patterns.size:
         return np.empty(0, np.int64)
     row_bits = patterns.size.bit_length()
-    rows = _coarse_keys(patterns, average, 63 - row_bits)
+    if by == _BY_TOKENS:
+        rows = patterns.tokens[patterns.offsets[:-1]].astype(np.int64)
+    else:
+        rows = _coarse_keys(patterns, by == _BY_AVERAGE, 63 - row_bits)
     rows <<= row_bits
     rows |= np.arange(patterns.size)
     rows.sort()
@@ -29,14 +41,10 @@ def rank(patterns: PatternArrays, average: bool, threads: int = 1) -> Ints:
 
     def settle(cut: tuple[int, int]) -> None:
         part = slice(*cut)
-        _sort_equal_keys(patterns, average, keys[part], rows[part], np.empty_like(rows[part]))
+        _sort_equal_keys(patterns, by, keys[part], rows[part], np.empty_like(rows[part]))
 
     cuts = [*np.unique(keys.searchsorted(keys[::_ROWS_PER_TASK])), patterns.size]
-    if len(cuts) == 2:
-        settle((0, patterns.size))
-    else:
-        with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(settle, pairwise(cuts)))
+    run_all(settle, pairwise(cuts), threads)
     return rows
 
 
@@ -54,18 +62,20 @@ def _coarse_keys(patterns: PatternArrays, average: bool, bits: int) -> Ints:
 
 
 @kernel
-def _sort_equal_keys(
-    patterns: PatternArrays, average: bool, keys: Ints, rows: Ints, spare: Ints
-) -> None:
+def _sort_equal_keys(patterns: PatternArrays, by: int, keys: Ints, rows: Ints, spare: Ints) -> None:
     start = 0
     for stop in range(1, len(keys) + 1):
+        far, near = rows[min(stop + 32, len(rows) - 1)], rows[min(stop + 16, len(rows) - 1)]
+        prefetch(patterns.offsets, far)
+        prefetch(patterns.utilities, far)
+        prefetch(patterns.tokens, patterns.offsets[near])
         if stop == len(keys) or keys[stop] != keys[start]:
-            _merge_sort(patterns, average, rows[start:stop], spare)
+            _merge_sort(patterns, by, rows[start:stop], spare)
             start = stop
 
 
 @helper
-def _merge_sort(patterns: PatternArrays, average: bool, rows: Ints, spare: Ints) -> None:
+def _merge_sort(patterns: PatternArrays, by: int, rows: Ints, spare: Ints) -> None:
     width = 1
     while width < len(rows):
         for start in range(0, len(rows) - width, 2 * width):
@@ -74,7 +84,7 @@ def _merge_sort(patterns: PatternArrays, average: bool, rows: Ints, spare: Ints)
             left, right, stop = 0, start + width, min(start + 2 * width, len(rows))
             while left < width:
                 place = left + right - width
-                if right < stop and _precedes(patterns, average, rows[right], spare[left]):
+                if right < stop and _precedes(patterns, by, rows[right], spare[left]):
                     rows[place] = rows[right]
                     right += 1
                 else:
@@ -84,23 +94,23 @@ def _merge_sort(patterns: PatternArrays, average: bool, rows: Ints, spare: Ints)
 
 
 @helper
-def _precedes(patterns: PatternArrays, average: bool, one: int, other: int) -> bool:
+def _precedes(patterns: PatternArrays, by: int, one: int, other: int) -> bool:
     start, other_start = patterns.offsets[one], patterns.offsets[other]
     length = patterns.offsets[one + 1] - start
     other_length = patterns.offsets[other + 1] - other_start
     score, other_score = patterns.utilities[one], patterns.utilities[other]
-    if average:
+    if by == _BY_AVERAGE:
         # Whole parts, then remainders: cross-multiplying the utilities could overflow.
         if score // length == other_score // other_length:
             score, other_score = score % length * other_length, other_score % other_length * length
         else:
             score, other_score = score // length, other_score // other_length
-    if score != other_score:
+    if score != other_score and by != _BY_TOKENS:
         return bool(score > other_score)
-    if length != other_length:
+    if length != other_length and by != _BY_TOKENS:
         return bool(length < other_length)
-    for place in range(length):
+    for place in range(min(length, other_length)):
         token, other_token = patterns.tokens[start + place], patterns.tokens[other_start + place]
         if token != other_token:
             return bool(token < other_token)
-    return False
+    return bool(length < other_length)

@@ -14,11 +14,12 @@ from utilmine.search.admission import Bar, Rules
 # `left` in number, at `next`, `next - step` and so on; each stands for `share` of the job
 # and has `length` items.
 FRAME = record(start="i8", end="i8", next="i8", step="i8", left="i8", length="i8", share="f8")
-STATE = record(depth="i8", found="i8", room_wanted="i8")
+# For one slice: the patterns found, the work still allowed, and the places that nodes lack.
+STATE = record(depth="i8", found="i8", work="i8", room_wanted="i8")
 
 PAUSED, FINISHED = 0, 1
 # Entries that a kernel reads before it pauses: a millisecond or two.
-WORK_PER_SLICE = 400_000
+_WORK_PER_SLICE = 400_000
 _MAX_PLACES = 2**32 - 1
 
 
@@ -68,6 +69,7 @@ class Walk(ABC):
         """Search for one slice, and return the part of `buffer` that it filled."""
         state = self.stack.state[0]
         state["found"] = state["room_wanted"] = 0
+        state["work"] = _WORK_PER_SLICE
         self.finished = self.run_kernel(bar, buffer) == FINISHED
         if state["room_wanted"]:
             self._grow(int(state["room_wanted"]))

@@ -1,0 +1,103 @@
+"""Finding the baskets that hold an item, and its value in each."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from utilmine.kernels import Codes, Ints, Records, count_bits, helper, kernel, record
+
+# Which of 64 baskets hold an item, and the index entry of the first that does.
+_WORD = record(bits="i8", entry="i8")
+UNUSED = 2**32 - 1
+
+
+class ItemIndex(NamedTuple):
+    """Item `i` has entries `starts[i]:starts[i + 1]`, by ascending basket.
+
+    A common item also has a bitmap from `words[first_words[i]]` on; for a rare one that is -1.
+    """
+
+    starts: Ints
+    baskets: Codes
+    values: Ints
+    first_words: Ints
+    words: Records
+
+
+def build_index(offsets: Ints, items: Codes, values: Ints, numbers: Codes, count: int) -> ItemIndex:
+    """Index some baskets by the `count` items that `numbers` does not mark as UNUSED."""
+    sizes = np.zeros(count + 1, np.int64)
+    _count_entries(items[offsets[0] : offsets[-1]], numbers, sizes[1:])
+    starts, words_each = sizes.cumsum(), len(offsets) // 64 + 1
+    is_common = sizes[1:] >= words_each // 2
+    index = ItemIndex(
+        starts,
+        np.empty(starts[-1], np.uint32),
+        np.empty(starts[-1], np.int64),
+        np.where(is_common, (is_common.cumsum() - 1) * words_each, -1),
+        np.zeros(is_common.sum() * words_each, _WORD),
+    )
+    _fill(offsets, items, values, numbers, index, starts.copy())
+    return index
+
+
+@kernel
+def _count_entries(items: Codes, numbers: Codes, sizes: Ints) -> None:
+    for item in items:
+        if numbers[item] != UNUSED:
+            sizes[numbers[item]] += 1
+
+
+@kernel
+def _fill(
+    offsets: Ints, items: Codes, values: Ints, numbers: Codes, index: ItemIndex, ends: Ints
+) -> None:
+    for basket in range(len(offsets) - 1):
+        for entry in range(np.uintp(offsets[basket]), np.uintp(offsets[basket + 1])):
+            item = numbers[items[entry]]
+            if item != UNUSED:
+                index.baskets[ends[item]], index.values[ends[item]] = basket, values[entry]
+                ends[item] += 1
+    for item in range(len(index.first_words)):
+        if index.first_words[item] >= 0:
+            for place in range(index.starts[item + 1] - 1, index.starts[item] - 1, -1):
+                word = index.words[index.first_words[item] + (index.baskets[place] >> 6)]
+                word.bits |= 1 << (index.baskets[place] & 63)
+                word.entry = place
+
+
+@helper
+def keep_holders(
+    index: ItemIndex, item: int, baskets: Codes, sums: Ints, kept_baskets: Codes, kept_sums: Ints
+) -> int:
+    """Copy those of the ascending baskets that hold the item, adding its value to their sums."""
+    kept, entry, stop = 0, index.starts[item], index.starts[item + 1]
+    if index.first_words[item] >= 0 and entry < stop:
+        words = index.words[index.first_words[item] :]
+        for place in range(len(baskets)):
+            word, bit = words[np.uintp(baskets[place] >> 6)], baskets[place] & 63
+            entry = min(word.entry + count_bits(word.bits & ((1 << bit) - 1)), stop - 1)
+            kept_baskets[np.uintp(kept)] = baskets[place]
+            kept_sums[np.uintp(kept)] = sums[place] + index.values[np.uintp(entry)]
+            kept += word.bits >> bit & 1
+        return kept
+    for place in range(len(baskets)):
+        entry = _seek(index.baskets, entry, stop, baskets[place])
+        if entry < stop and index.baskets[entry] == baskets[place]:
+            kept_baskets[kept], kept_sums[kept] = baskets[place], sums[place] + index.values[entry]
+            kept += 1
+    return kept
+
+
+@helper
+def _seek(baskets: Codes, start: int, stop: int, wanted: int) -> int:
+    """The first place from `start` on whose basket is not below `wanted`, by galloping."""
+    stride = 1
+    while start + stride <= stop and baskets[start + stride - 1] < wanted:
+        start += stride
+        stride *= 2
+    while stride > 1:
+        stride //= 2
+        if start + stride <= stop and baskets[start + stride - 1] < wanted:
+            start += stride
+    return start

@@ -1,0 +1,42 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+# Set before Numba loads, so that every kernel runs with its indices checked.
+os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
+
+
+@pytest.fixture
+def save(tmp_path):
+    """Write a file and return its path."""
+
+    def write(content, name="input.csv"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def command():
+    """Run the utilmine command as a user would."""
+
+    def run(*arguments, **settings):
+        line = [sys.executable, "-m", "utilmine", *map(str, arguments)]
+        settings = {"capture_output": True, "text": True, "timeout": 300} | settings
+        return subprocess.run(line, **settings)
+
+    return run
+
+
+@pytest.fixture
+def tiny_slices(monkeypatch):
+    """Make searches pause, split, regrow and refill their buffers all the time."""
+    from utilmine.search import driver, walk
+
+    monkeypatch.setattr(walk, "_WORK_PER_SLICE", 1)
+    monkeypatch.setattr(driver, "_BUFFER_PATTERNS", 3)
+    monkeypatch.setattr(driver, "_BUFFER_TOKENS", 1)

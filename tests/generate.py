@@ -1,0 +1,65 @@
+"""Seeded random databases and queries, and conversions for comparing results."""
+
+import polars as pl
+
+import utilmine as um
+
+VALUE_RANGES = [(1, 9), (1, 1), (0, 2), (-9, 9), (-2, 20), (-20, 3), (1, 1000), (-(10**15), 10**15)]
+
+
+def random_baskets(rng, items=13, baskets=25):
+    """Dense or sparse, with equal baskets, rare and common items, ties, zeros and signs."""
+    chances = [rng.choice([0.1, 0.4, 0.7, 0.9, 1]) for _ in range(rng.randint(1, items))]
+    low, high = rng.choice(VALUE_RANGES)
+    shapes = [
+        [item for item, chance in enumerate(chances) if rng.random() < chance] or [0]
+        for _ in range(rng.randint(1, baskets))
+    ]
+    shapes += rng.choices(shapes, k=rng.randint(0, 3))
+    return [{item: rng.randint(low, high) for item in shape} for shape in shapes]
+
+
+def random_query(rng, scored, length=len):
+    """Its minimum is often exactly some pattern's score, where a bound that is off shows."""
+    query = {}
+    if rng.random() < 0.4:
+        query["measure"] = "average"
+    if rng.random() < 0.3:
+        query["min_length"] = rng.randint(1, 4)
+    if rng.random() < 0.35:
+        query["max_length"] = query.get("min_length", 1) + rng.randint(0, 4)
+    if rng.random() < 0.3:
+        query["min_support"] = rng.randint(1, 5)
+    if rng.random() < 0.5:
+        query["top"] = rng.choice([1, 2, 5, 20, 300])
+        query["ties"] = rng.random() < 0.3
+    if "top" not in query or rng.random() < 0.3:
+        sample = rng.choices(list(scored), k=rng.choice([1, 5, 50]))
+        best = max(scored[p][0] // (length(p) if "measure" in query else 1) for p in sample)
+        query["min_utility"] = f"{max(best, 1)}{rng.choice(['', '', '.5'])}"
+    return query
+
+
+def basket_table(baskets):
+    lines = [(n, item, value) for n, basket in enumerate(baskets) for item, value in basket.items()]
+    return pl.DataFrame(lines, schema=["basket", "item", "utility"], orient="row")
+
+
+def encode(baskets):
+    return um.read_baskets(basket_table(baskets))
+
+
+def rows(patterns):
+    """A result in the oracle's form."""
+    table = patterns.to_polars().select("pattern", "utility", "support")
+    return [(_as_numbers(pattern), *scores) for pattern, *scores in table.iter_rows()]
+
+
+def _as_numbers(pattern):
+    return int(pattern) if isinstance(pattern, str) else tuple(map(_as_numbers, pattern))
+
+
+def utilities(patterns):
+    """A result as {"a b": utility}."""
+    table = patterns.to_polars().select("pattern", "utility")
+    return {" ".join(pattern): utility for pattern, utility in table.iter_rows()}
