@@ -29,6 +29,10 @@ def _case(name: str, file: str, peer: str, **options: Any) -> Case:
     return Case(name, f"baskets/{file}.txt", options, (peer,))
 
 
+def _sequences(name: str, file: str, *peers: str, **options: Any) -> Case:
+    return Case(name, f"sequences/{file}.txt", options, peers, "sequences")
+
+
 CASES = [
     _threshold("foodmart", "foodmart", 1000, "d2HUP"),
     _threshold("chess-small", "chess", 500_000, "EFIM"),
@@ -54,4 +58,14 @@ CASES = [
     ),
     _case("negative-mushroom", "mushroom_negative", "FHN", min_utility=200_000),
     _case("negative-chess", "chess_negative", "FHN", min_utility=130_000),
+    _sequences("sign", "sign", "HUSP-SP", min_utility=7611),
+    _sequences("leviathan", "leviathan", "HUSP-SP", min_utility=6000),
+    _sequences("scalability", "scalability_10k", "HUSP-SP", "USpan", min_utility=1645),
+    _sequences("kosarak", "kosarak10k", "HUSP-SP", min_utility=24_295),
+    _sequences("top-sign", "sign", top=1000),
+    _sequences("top-leviathan", "leviathan", top=1000),
+    _sequences("average-sign", "sign", top=500, measure="average"),
+    _sequences("average-leviathan", "leviathan", top=500, measure="average"),
+    Case("next-sign", "sequences/sign.txt", {"min_utility": 7611}, (), "next-steps"),
+    Case("next-leviathan", "sequences/leviathan.txt", {"min_utility": 6000}, (), "next-steps"),
 ]

@@ -1,5 +1,7 @@
 """Seeded random databases and queries, and conversions for comparing results."""
 
+from datetime import date, timedelta
+
 import polars as pl
 
 import utilmine as um
@@ -63,3 +65,45 @@ def utilities(patterns):
     """A result as {"a b": utility}."""
     table = patterns.to_polars().select("pattern", "utility")
     return {" ".join(pattern): utility for pattern, utility in table.iter_rows()}
+
+
+def random_histories(rng):
+    """Lists of (day, basket), over few items so that they repeat."""
+    items, widest, (low, high) = (
+        rng.randint(1, 6),
+        rng.choice([1, 1, 2, 3]),
+        rng.choice(VALUE_RANGES),
+    )
+    histories = []
+    for _ in range(rng.randint(1, 8)):
+        days = sorted(rng.sample(range(20), rng.randint(1, 10 // widest + 1)))
+        steps = [rng.choices(range(items), k=rng.randint(1, widest)) for _ in days]
+        baskets = [{item: rng.randint(low, high) for item in step} for step in steps]
+        histories.append(list(zip(days, baskets, strict=True)))
+    return histories
+
+
+def encode_histories(histories):
+    lines = [
+        (customer, date(2026, 1, 1) + timedelta(day), item, value)
+        for customer, history in enumerate(histories)
+        for day, basket in history
+        for item, value in basket.items()
+    ]
+    columns = ["customer", "time", "item", "utility"]
+    return um.read_sequences(pl.DataFrame(lines[::-1], schema=columns, orient="row"))
+
+
+def random_order_limits(rng):
+    """The same limits as options, and in the oracle's form."""
+    options, limits = {}, {}
+    for keyword in ("max_gap", "max_span"):
+        if rng.random() < 0.35:
+            unit, size = rng.choice([("steps", rng.randint(0, 4)), ("time", rng.randint(1, 9))])
+            options[keyword], limits[keyword] = (
+                size if unit == "steps" else f"{size}d",
+                (unit, size),
+            )
+    if rng.random() < 0.25:
+        options["no_repeats"] = limits["no_repeats"] = True
+    return options, limits

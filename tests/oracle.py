@@ -1,5 +1,6 @@
 """Brute force in plain Python. It imports nothing of utilmine, so it cannot share a fault."""
 
+import math
 from collections import Counter
 from fractions import Fraction
 from itertools import combinations
@@ -45,3 +46,66 @@ def answer(
         last = score(patterns[top - 1])
         patterns = [p for p in patterns if score(p) >= last] if ties else patterns[:top]
     return [(pattern, *scored[pattern]) for pattern in patterns]
+
+
+def score_sequences(sequences, max_gap=None, max_span=None, no_repeats=False, longest=99):
+    """Every sequence that occurs, with its utility and support.
+
+    A history is a list of (time, basket). A limit is ("steps", n) or ("time", n).
+    """
+
+    def within(limit, history, earlier, later):
+        if limit is None:
+            return True
+        distance = (
+            later - earlier if limit[0] == "steps" else history[later][0] - history[earlier][0]
+        )
+        return distance <= limit[1]
+
+    def occurrences(history, pattern, utility, places):
+        for place in range(places[-1] + 1 if places else 0, len(history)):
+            if places and not (
+                within(max_gap, history, places[-1], place)
+                and within(max_span, history, places[0], place)
+            ):
+                continue
+            basket = history[place][1]
+            for size in range(1, min(len(basket), longest - sequence_length(pattern)) + 1):
+                for items in combinations(sorted(basket), size):
+                    if not (
+                        no_repeats and {item for step in pattern for item in step} & set(items)
+                    ):
+                        found = (*pattern, items), utility + sum(basket[item] for item in items)
+                        yield found
+                        yield from occurrences(history, *found, [*places, place])
+
+    utilities, supports = Counter(), Counter()
+    for history in sequences:
+        best = {}
+        for pattern, utility in occurrences(history, (), 0, []):
+            best[pattern] = max(utility, best.get(pattern, utility))
+        for pattern, utility in best.items():
+            utilities[pattern] += utility
+            supports[pattern] += 1
+    return {pattern: (utilities[pattern], supports[pattern]) for pattern in supports}
+
+
+def sequence_length(pattern):
+    return sum(map(len, pattern))
+
+
+def best_next_steps(scored, weight, min_utility=0, min_support=1):
+    """Each parent's winning child, with its parent and its AUG."""
+    winners = {}
+    for child, (utility, support) in scored.items():
+        *head, (*beside, item) = child
+        parent = (*head, tuple(beside)) if beside else tuple(head)
+        if not parent or support < min_support:
+            continue
+        parent_utility, parent_support = scored[parent]
+        if utility > max(parent_utility, 0) and utility >= Fraction(str(min_utility)):
+            growth = 1 / (1 + math.exp(-utility / parent_utility)) if parent_utility > 0 else 1
+            association = support / (parent_support + scored[((item,),)][1] - support)
+            rank = (weight * growth + (1 - weight) * association, bool(beside), -item, child)
+            winners[parent] = max(rank, winners.get(parent, rank))
+    return {rank[-1]: (parent, rank[0]) for parent, rank in winners.items()}

@@ -158,7 +158,7 @@ def test_describe_gives_minimums_that_work():
     rng = random.Random(3)
     data = encode([{i: rng.randint(1, 10**6) for i in rng.sample(range(30), 8)} for _ in range(50)])
     description = um.describe(data)
-    assert (description.baskets, description.longest) == (50, 8)
+    assert (description.rows, description.longest) == (50, 8)
     assert list(description.minimums) == [10, 100, 1000]
     for size, minimum in description.minimums.items():
         assert len(um.mine_itemsets(data, min_utility=minimum)) == size

@@ -59,6 +59,7 @@ SAME_TABLES = {
     "stray quote": f"{HEADER},note\n" + BODY.replace("\n", ',12" wide\n'),
     "text after a quote": f"{HEADER},note\n" + BODY.replace("\n", ',"Big" one\n'),
     "line break in a field": f"{HEADER},note\n" + BODY.replace("\n", ',"a\nb, ""c"""\n'),
+    "tabs and times": (f"{HEADER},at\n" + BODY.replace("\n", ",9:30:00\n")).replace(",", "\t"),
     "hash": CLEAN.replace("\n1,", "\n#1,"),
 }
 

@@ -7,11 +7,13 @@ from utilmine.errors import InputError, LimitError, OutputError, UsageError, Uti
 
 if TYPE_CHECKING:
     from utilmine.data.baskets import Baskets
+    from utilmine.data.sequences import Sequences
     from utilmine.jobs.describe import describe
     from utilmine.jobs.itemsets import mine_itemsets
-    from utilmine.reading.databases import read_baskets
+    from utilmine.jobs.sequences import mine_next_steps, mine_sequences
+    from utilmine.reading.databases import read_baskets, read_sequences
     from utilmine.results.description import Description
-    from utilmine.results.notation import parse_pattern
+    from utilmine.results.notation import parse_pattern, parse_sequence
     from utilmine.results.patterns import Patterns
 
 __all__ = [
@@ -21,16 +23,26 @@ __all__ = [
     "LimitError",
     "OutputError",
     "Patterns",
+    "Sequences",
     "UsageError",
     "UtilmineError",
     "describe",
     "mine_itemsets",
+    "mine_next_steps",
+    "mine_sequences",
     "parse_pattern",
+    "parse_sequence",
     "read_baskets",
+    "read_sequences",
 ]
 
 # Loaded on first use, so that `--help` waits for neither Numba nor Polars.
 _HOMES = {
+    "parse_sequence": "results.notation",
+    "read_sequences": "reading.databases",
+    "mine_next_steps": "jobs.sequences",
+    "mine_sequences": "jobs.sequences",
+    "Sequences": "data.sequences",
     "Baskets": "data.baskets",
     "Description": "results.description",
     "Patterns": "results.patterns",

@@ -28,6 +28,11 @@ Record: TypeAlias = Any
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Numba makes unsigned differences wrap and mixed sums floats, so kernels convert with `signed`.
+# A signed index is tested for being negative on every use; an `unsigned` one is not.
+signed = cast(Callable[[Any], int], np.int64)
+unsigned = cast(Callable[[Any], int], np.uintp)
+
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 

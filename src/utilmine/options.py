@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import timedelta
 from decimal import Decimal
 from typing import Annotated, Any, BinaryIO, Literal, NamedTuple, TypeAlias, TypedDict
 
 from utilmine.errors import UsageError
 
 FilePath: TypeAlias = str | os.PathLike[str]
+Distance: TypeAlias = int | str | timedelta
 Number: TypeAlias = int | float | Decimal | str
 
 
@@ -40,19 +42,51 @@ class BasketOptions(LineOptions, total=False):
     basket: Annotated[str | Sequence[str] | None, _column("What names a basket. Repeatable.")]
 
 
-class QueryOptions(TypedDict, total=False):
+class HistoryOptions(LineOptions, total=False):
+    """Reading a table"""
+
+    customer: Annotated[str | None, _column("Whose purchase it was.")]
+    time: Annotated[str | None, _column("When: a date, a timestamp or a number.")]
+    time_format: Annotated[str | None, Help("FORMAT", "For ambiguous dates, such as %d/%m/%Y.")]
+    step: Annotated[str | int | None, Help("1d", "Make one step of each hour, day, week or month.")]
+
+
+class RankingOptions(TypedDict, total=False):
     """Which patterns"""
 
     min_utility: Annotated[Number | None, Help("X", "Score at least X.")]
     min_share: Annotated[Number | None, Help("SHARE", "The same, as a share: 0.5% or 0.005.")]
     top: Annotated[int | None, Help("K", "The K best. Without a minimum, 20.")]
     ties: Annotated[bool, Help("", "With --top, also all that tie with the last.")]
+    min_length: Annotated[int | None, Help("N", "At least N items.")]
+    max_length: Annotated[int | None, Help("N", "At most N items.")]
+    min_support: Annotated[int | None, Help("N", "In at least N baskets or sequences.")]
+
+
+class QueryOptions(RankingOptions, total=False):
+    """Which patterns"""
+
     measure: Annotated[
         Literal["total", "average"], Help("total|average", "Score by utility, or by it per item.")
     ]
-    min_length: Annotated[int | None, Help("N", "At least N items.")]
-    max_length: Annotated[int | None, Help("N", "At most N items.")]
-    min_support: Annotated[int | None, Help("N", "In at least N baskets.")]
+
+
+class OrderOptions(TypedDict, total=False):
+    """Which patterns"""
+
+    max_gap: Annotated[
+        Distance | None, Help("N|7d", "From one step to the next: steps, or a time.")
+    ]
+    max_span: Annotated[Distance | None, Help("N|7d", "From the first step to the last.")]
+    no_repeats: Annotated[bool, Help("", "No item twice in a pattern.")]
+
+
+class WeightOptions(TypedDict, total=False):
+    """Which patterns"""
+
+    utility_weight: Annotated[
+        float | None, Help("W", "The weight of growth against association. By default, 0.01.")
+    ]
 
 
 class RunOptions(TypedDict, total=False):
@@ -77,7 +111,17 @@ class ItemsetOptions(BasketOptions, QueryOptions, ResultOptions, total=False):
     pass
 
 
-class DescribeOptions(BasketOptions, RunOptions, total=False):
+class SequenceOptions(HistoryOptions, QueryOptions, OrderOptions, ResultOptions, total=False):
+    pass
+
+
+class NextStepOptions(
+    HistoryOptions, RankingOptions, OrderOptions, WeightOptions, ResultOptions, total=False
+):
+    pass
+
+
+class DescribeOptions(BasketOptions, HistoryOptions, RunOptions, total=False):
     pass
 
 

@@ -17,7 +17,7 @@ _INTERRUPTED = 130
 _CLOSED_PIPE = 141
 
 app = typer.Typer(
-    help="Find the combinations that earn most, in a sales table or an SPMF file.",
+    help="Find the combinations and sequences that earn most, in a sales table or an SPMF file.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -78,10 +78,30 @@ _add_command(
     options.ResultOptions,
 )
 _add_command(
+    "sequences",
+    "mine_sequences",
+    "Which orders of purchase earn most?",
+    options.HistoryOptions,
+    options.QueryOptions,
+    options.OrderOptions,
+    options.ResultOptions,
+)
+_add_command(
+    "next-steps",
+    "mine_next_steps",
+    "What best follows each sequence?",
+    options.HistoryOptions,
+    options.RankingOptions,
+    options.OrderOptions,
+    options.WeightOptions,
+    options.ResultOptions,
+)
+_add_command(
     "describe",
     "describe",
     "What is in this data, and which threshold is sensible?",
     options.BasketOptions,
+    options.HistoryOptions,
     options.RunOptions,
 )
 

@@ -1,62 +1,32 @@
 """The encoded basket database."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from utilmine.data.catalog import Catalog
+from utilmine.data.database import Database
 from utilmine.data.money import Amounts
 from utilmine.data.sorting import KEYED, sort_keyed
-from utilmine.data.summary import Summary, counted
+from utilmine.data.summary import Summary
 from utilmine.kernels import Codes, Ints, Records, kernel
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Baskets:
-    """Baskets ready to be mined, any number of times.
+class Baskets(Database):
+    """Baskets ready to be mined, any number of times. Each has distinct, ascending item codes."""
 
-    Basket `i` is entries `offsets[i]:offsets[i + 1]`, never empty, with distinct, ascending
-    item codes. An entry is worth `value / 10**scale`.
-    """
+    noun = "basket"
 
-    offsets: Ints
-    items: Codes
-    values: Ints
-    scale: int
-    catalog: Catalog
-    summary: Summary
+    def _sum_items(self, utilities: Ints, supports: Ints) -> None:
+        _add_entries(self.items, self.values, utilities, supports)
 
-    def __len__(self) -> int:
-        return len(self.offsets) - 1
 
-    def __repr__(self) -> str:
-        return f"<Baskets: {self.headline}>"
-
-    @property
-    def headline(self) -> str:
-        return f"{counted(len(self), 'basket')} of {counted(len(self.catalog), 'item')}"
-
-    @cached_property
-    def longest(self) -> int:
-        return int(np.diff(self.offsets).max())
-
-    @cached_property
-    def gains(self) -> Ints:
-        """Each basket's positive utility."""
-        values = np.maximum(self.values, 0) if self.summary.negative_lines else self.values
-        return np.add.reduceat(values, self.offsets[:-1])
-
-    @cached_property
-    def positive_total(self) -> int:
-        return int(self.gains.sum())
-
-    @cached_property
-    def item_totals(self) -> tuple[Ints, Ints]:
-        """Each item's utility and support."""
-        utilities = np.zeros(len(self.catalog), np.int64)
-        np.add.at(utilities, self.items, self.values)
-        return utilities, np.bincount(self.items, minlength=len(self.catalog))
+@kernel
+def _add_entries(items: Codes, values: Ints, utilities: Ints, supports: Ints) -> None:
+    for entry in range(len(items)):
+        utilities[items[entry]] += values[entry]
+        supports[items[entry]] += 1
 
 
 def from_runs(

@@ -7,33 +7,43 @@ import numpy as np
 
 from utilmine.kernels import Codes, Ints, kernel, prefetch
 
+# In a sequence, marks an item that joins the step before it. Comparing tokens then gives the
+# same order as comparing nested tuples.
+SAME_STEP = 1 << 31
+
 
 class PatternArrays(NamedTuple):
-    """Pattern `i` is `tokens[offsets[i]:offsets[i + 1]]`: its item codes, ascending."""
+    """Pattern `i` is `tokens[offsets[i]:offsets[i + 1]]`: item codes, ascending in each step.
+
+    `notes` has a row for each pattern, with whatever a job needs to make its own columns.
+    """
 
     tokens: Codes
     offsets: Ints
     utilities: Ints
     supports: Ints
+    notes: Ints
 
     @classmethod
-    def blank(cls, patterns: int = 0, tokens: int = 0) -> "PatternArrays":
+    def blank(cls, patterns: int = 0, tokens: int = 0, notes: int = 0) -> "PatternArrays":
         """Unfilled room for that many patterns and tokens."""
         offsets, utilities, supports = (np.empty(patterns + n, np.int64) for n in (1, 0, 0))
         offsets[0] = 0
-        return cls(np.empty(tokens, np.uint32), offsets, utilities, supports)
+        columns = offsets, utilities, supports, np.empty((patterns, notes), np.int64)
+        return cls(np.empty(tokens, np.uint32), *columns)
 
     @classmethod
     def joined(cls, parts: Sequence["PatternArrays"]) -> "PatternArrays":
         """A copy of all the parts, one after another."""
-        parts = [cls.blank(), *parts]
-        starts = np.cumsum([len(part.tokens) for part in parts])
-        ends = [part.offsets[1:] + start for part, start in zip(parts[1:], starts, strict=False)]
+        parts = [part for part in parts if part.size] or [cls.blank()]
+        starts = np.cumsum([0, *(len(part.tokens) for part in parts)])
+        ends = [part.offsets[1:] + start for part, start in zip(parts, starts, strict=False)]
         return cls(
             np.concatenate([part.tokens for part in parts]),
-            np.concatenate([parts[0].offsets, *ends]),
+            np.concatenate([starts[:1], *ends]),
             np.concatenate([part.utilities for part in parts]),
             np.concatenate([part.supports for part in parts]),
+            np.concatenate([part.notes for part in parts]),
         )
 
     @property
@@ -52,6 +62,7 @@ class PatternArrays(NamedTuple):
             offsets - offsets[0],
             self.utilities[start:stop],
             self.supports[start:stop],
+            self.notes[start:stop],
         )
 
     def take(self, rows: Ints) -> "PatternArrays":
@@ -60,7 +71,8 @@ class PatternArrays(NamedTuple):
         np.cumsum(self.lengths[rows], out=offsets[1:])
         tokens = np.empty(offsets[-1], np.uint32)
         _gather_tokens(self.tokens, self.offsets[rows], offsets, tokens)
-        return PatternArrays(tokens, offsets, self.utilities[rows], self.supports[rows])
+        columns = (column.take(rows, axis=0) for column in self[2:])
+        return PatternArrays(tokens, offsets, *columns)
 
 
 @kernel

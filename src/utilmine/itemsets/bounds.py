@@ -2,11 +2,9 @@
 
 import math
 
-import numpy as np
-
 from utilmine.data.sorting import replace_smallest
 from utilmine.itemsets.layout import Nodes, Scratch
-from utilmine.kernels import Record, Records, helper, prefetch
+from utilmine.kernels import Record, Records, helper, prefetch, unsigned
 from utilmine.search.admission import Bar, Rules, discount, least_bound
 
 # Up to this many items each get a bit, and a row's signature then spells out its items.
@@ -41,7 +39,7 @@ def tally_items(
         for entry in range(span.start, span.stop):
             item, value = nodes.items[entry], nodes.values[entry]
             tally = scratch.tallies[item]
-            scratch.seen[np.uintp(seen)] = item
+            scratch.seen[unsigned(seen)] = item
             seen += tally.rows == 0
             tally.rows += 1
             tally.support += weight
@@ -96,7 +94,7 @@ def prune_items(
 
     Return how many items live, and the numbers of entries kept and pruned.
     """
-    needed = least_bound(bar, rules, length)
+    needed = least_bound(bar, rules, length, 0, False)
     live = kept_entries = pruned_entries = 0
     for place in range(seen):
         item = scratch.seen[place]

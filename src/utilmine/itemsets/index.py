@@ -4,7 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from utilmine.kernels import Codes, Ints, Records, count_bits, helper, kernel, record
+from utilmine.kernels import (
+    Codes,
+    Ints,
+    Records,
+    count_bits,
+    helper,
+    kernel,
+    record,
+    unsigned,
+)
 
 # Which of 64 baskets hold an item, and the index entry of the first that does.
 _WORD = record(bits="i8", entry="i8")
@@ -53,7 +62,7 @@ def _fill(
     offsets: Ints, items: Codes, values: Ints, numbers: Codes, index: ItemIndex, ends: Ints
 ) -> None:
     for basket in range(len(offsets) - 1):
-        for entry in range(np.uintp(offsets[basket]), np.uintp(offsets[basket + 1])):
+        for entry in range(unsigned(offsets[basket]), unsigned(offsets[basket + 1])):
             item = numbers[items[entry]]
             if item != UNUSED:
                 index.baskets[ends[item]], index.values[ends[item]] = basket, values[entry]
@@ -75,10 +84,10 @@ def keep_holders(
     if index.first_words[item] >= 0 and entry < stop:
         words = index.words[index.first_words[item] :]
         for place in range(len(baskets)):
-            word, bit = words[np.uintp(baskets[place] >> 6)], baskets[place] & 63
+            word, bit = words[unsigned(baskets[place] >> 6)], baskets[place] & 63
             entry = min(word.entry + count_bits(word.bits & ((1 << bit) - 1)), stop - 1)
-            kept_baskets[np.uintp(kept)] = baskets[place]
-            kept_sums[np.uintp(kept)] = sums[place] + index.values[np.uintp(entry)]
+            kept_baskets[unsigned(kept)] = baskets[place]
+            kept_sums[unsigned(kept)] = sums[place] + index.values[unsigned(entry)]
             kept += word.bits >> bit & 1
         return kept
     for place in range(len(baskets)):

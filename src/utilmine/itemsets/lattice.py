@@ -12,7 +12,16 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from utilmine.data.patterns import PatternArrays
 from utilmine.itemsets.layout import Nodes, Scratch
 from utilmine.itemsets.members import Members, choose, order_members, report_chosen
-from utilmine.kernels import Codes, Ints, Record, Records, count_bits, helper, record
+from utilmine.kernels import (
+    Codes,
+    Ints,
+    Record,
+    Records,
+    count_bits,
+    helper,
+    record,
+    signed,
+)
 from utilmine.search.admission import Bar, Rules, has_room, least_utility
 
 # Past these, bounds prune more than the sums save.
@@ -52,14 +61,14 @@ def sum_subsets(lattice: Lattice, nodes: Nodes, scratch: Scratch, rows: int, liv
         row, absent = scratch.rows[number], ~scratch.row_signatures[number]
         for entry in range(row.start, row.stop):
             lattice.values[scratch.signatures[nodes.items[entry]]] = nodes.values[entry]
-        in_row[0], size, weight = row.prefix, 1, np.int64(row.weight)
+        in_row[0], size, weight = row.prefix, 1, signed(row.weight)
         while size <= ~absent:
             with_item, value = in_row[size:], lattice.values[size]
             for subset in range(size):
                 with_item[subset] = in_row[subset] + value
             size *= 2
         for subset in range(size):
-            occurs = -np.int64(subset & absent == 0)
+            occurs = -signed(subset & absent == 0)
             utilities[subset] += in_row[subset] & occurs
             supports[subset] += weight & occurs
 
@@ -90,7 +99,7 @@ def report_lattice(
         if not has_room(found, state, rules.max_length):
             return False
         progress.left -= 1
-        subset = np.int64(lattice.candidates[progress.left])
+        subset = signed(lattice.candidates[progress.left])
         utility, support = lattice.utilities[subset], lattice.supports[subset]
         length = progress.length + count_bits(subset)
         if rules.min_length <= length <= rules.max_length and support >= rules.min_support:

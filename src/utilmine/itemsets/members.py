@@ -7,7 +7,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from utilmine.data.patterns import PatternArrays
 from utilmine.data.sorting import KEYED, sort_keyed
-from utilmine.kernels import Codes, Ints, Record, Records, helper
+from utilmine.kernels import Codes, Ints, Record, Records, helper, signed, unsigned
 from utilmine.search.admission import Bar, keep, loses_tie
 
 
@@ -39,13 +39,13 @@ def order_members(members: Members, optional: int, pattern: Codes) -> int:
     for rank in range(count):
         place = members.sorted[rank].tie
         members.rank_of[place] = rank
-        members.required[rank >> 6] |= np.int64(place >= optional) << (rank & 63)
+        members.required[rank >> 6] |= signed(place >= optional) << (rank & 63)
     return count
 
 
 @helper
 def choose(members: Members, optional_item: int) -> None:
-    rank = members.rank_of[np.uintp(optional_item)]
+    rank = members.rank_of[unsigned(optional_item)]
     members.chosen[rank >> 6] |= 1 << (rank & 63)
 
 
@@ -66,8 +66,8 @@ def report_chosen(
         bits = members.required[word] | members.chosen[word]
         members.chosen[word] = 0
         while bits:
-            pattern[np.uintp(length)] = members.sorted[
-                np.uintp(64 * word + trailing_zeros(bits))
+            pattern[unsigned(length)] = members.sorted[
+                unsigned(64 * word + trailing_zeros(bits))
             ].key
             bits &= bits - 1
             length += 1

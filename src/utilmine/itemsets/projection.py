@@ -1,12 +1,11 @@
 """Building a node: copy the live items, merge equal baskets, order and index the items."""
 
-import numpy as np
 
 from utilmine.data.money import MAX_TOTAL
 from utilmine.data.sorting import sort_keyed
 from utilmine.itemsets.bounds import EXACT_SIGNATURES, scatter
 from utilmine.itemsets.layout import Nodes, Scratch
-from utilmine.kernels import Records, helper, prefetch
+from utilmine.kernels import Records, helper, prefetch, unsigned
 
 
 @helper
@@ -29,7 +28,7 @@ def copy_rows(
         stop, signature, gain = end, 0, 0
         for entry in range(span.start, span.stop):
             item, value = source.items[entry], source.values[entry]
-            target.items[np.uintp(stop)], target.values[np.uintp(stop)] = item, value
+            target.items[unsigned(stop)], target.values[unsigned(stop)] = item, value
             is_live = scratch.signatures[item] != 0
             signature += scratch.signatures[item]
             gain += max(0, value) * is_live

@@ -49,7 +49,7 @@ def itemset_branch(baskets: Baskets) -> Branch:
     columns["item"] = np.arange(item_count + 1)
     columns[item_count] = (2**63 - 1, 0, 0, len(spans))
     nodes = Nodes(baskets.items, baskets.values, spans, columns)
-    return first_branch(nodes, len(baskets.items), child=item_count)
+    return first_branch(nodes, len(baskets.items), child=item_count, items=item_count)
 
 
 class Listings(NamedTuple):
@@ -63,11 +63,14 @@ class Listings(NamedTuple):
 class ItemsetWalk(Walk):
     def __init__(self, branch: Branch, rules: Rules) -> None:
         super().__init__(branch, rules)
-        start, end = branch.frame[["start", "end"]][0]
-        items = int(branch.nodes.items[start:end].max()) + 1
-        self.scratch = Scratch.sized(items, rows=min(end - start, len(branch.nodes.spans)))
-        members = Members.sized(items + len(branch.path))
-        self.listings = Listings(members, Subsets.sized(items), Lattice.blank())
+        members = Members.sized(self.items + len(branch.path))
+        self.listings = Listings(members, Subsets.sized(self.items), Lattice.blank())
+
+    def sibling(self, branch: Branch) -> "ItemsetWalk":
+        return ItemsetWalk(branch, self.rules)
+
+    def make_scratch(self, places: int) -> None:
+        self.scratch = Scratch.sized(self.items, rows=min(places, len(self.base.spans)))
 
     def run_kernel(self, bar: Bar, found: PatternArrays) -> int:
         return _search(
@@ -104,7 +107,7 @@ def _search(
             state.room_wanted = room
             break
         pass_child(frame)
-        if column.bound >= least_bound(bar, rules, frame.length - 1):
+        if column.bound >= least_bound(bar, rules, max(frame.length - 1, 0), 0, False):
             stack.path[frame.length] = column.item
             spans = parent.spans[column.start : column.stop]
             state.work -= _visit(parent, spans, nodes, stack, scratch, listings, rules, bar)
@@ -152,7 +155,7 @@ def _visit(
     if live > free:
         order_columns(names, nodes, start, scratch, live)
         index_rows(nodes, start, scratch, rows, live, bar.whole if rules.average else 0)
-        descend(stack, start, end, live - free)
+        descend(stack, start, end, live - free, live)
         work += 4 * kept
     _clear_tallies(scratch, live)
     return work

@@ -6,7 +6,7 @@ from typing import Unpack
 from utilmine.data.baskets import Baskets
 from utilmine.itemsets.search import ItemsetWalk, itemset_branch
 from utilmine.jobs.job import Job
-from utilmine.options import ItemsetOptions, QueryOptions, given
+from utilmine.options import ItemsetOptions
 from utilmine.reading.sources import Source
 from utilmine.results.patterns import Patterns
 from utilmine.search.plan import Plan
@@ -22,10 +22,12 @@ def mine_itemsets(data: Baskets | Source, **options: Unpack[ItemsetOptions]) -> 
     result, and with `unsorted=True` streams it there instead of keeping it.
     """
     with Job(options, ItemsetOptions) as job:
-        query = Query(**given(options, QueryOptions))
-        baskets = job.read(data)
+        query = Query.of(options)
+        baskets = job.read(data, Baskets)
         return job.answer(baskets, plan_itemsets(job, baskets, query))
 
 
 def plan_itemsets(job: Job, baskets: Baskets, query: Query) -> Plan:
-    return job.plan(baskets, query, partial(ItemsetWalk, itemset_branch(baskets)))
+    plan = job.plan(baskets, query, partial(ItemsetWalk, itemset_branch(baskets)))
+    plan.seed(baskets)
+    return plan

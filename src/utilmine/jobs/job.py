@@ -5,14 +5,15 @@ import os
 import time
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from utilmine.data.baskets import Baskets
+from utilmine.data.database import Database
 from utilmine.data.summary import counted
 from utilmine.errors import LimitError, UsageError
-from utilmine.options import BasketOptions, check_known, flag, given
-from utilmine.reading.databases import read_baskets
+from utilmine.options import BasketOptions, HistoryOptions, check_known, flag, given
+from utilmine.reading.databases import Kind, read_database
 from utilmine.reading.sources import Source
 from utilmine.results.legend import Legend
 from utilmine.results.narrator import Narrator
@@ -59,40 +60,38 @@ class Job(contextlib.ExitStack):
         yield
         self.timings[stage] = self.timings.get(stage, 0) + time.perf_counter() - started
 
-    def read(self, data: Source) -> Baskets:
+    def read(self, data: Source, kind: type[Kind]) -> Kind:
         if "output" in self.options:
             paths = [Path(data).expanduser()] if isinstance(data, str | os.PathLike) else []
             check_output(self.options["output"], paths)
-        reading = given(self.options, BasketOptions)
-        if isinstance(data, Baskets):
+        reading = given(self.options, BasketOptions) | given(self.options, HistoryOptions)
+        if isinstance(data, Database):
             if reading:
                 raise UsageError(f"{flag(next(iter(reading)))} is for data that is not read yet.")
+            if not isinstance(data, kind):
+                raise UsageError(f"This job needs {kind.noun}s: use read_{kind.noun}s.")
             return data
         with self.timing("read"):
-            baskets = read_baskets(data, **reading)
-        summary = baskets.summary
+            database = read_database(data, reading, kind)
+        summary = database.summary
         self.narrator.say(
-            f"Read {counted(summary.lines, 'line')} ({summary.form}): {baskets.headline}."
+            f"Read {counted(summary.lines, 'line')} ({summary.form}): {database.headline}."
         )
         for note in summary.notes():
             self.narrator.say(f"  {note}")
-        return baskets
+        return database
 
-    def plan(self, data: Baskets, query: Query, start: Callable[[Rules], Walk]) -> Plan:
-        rules = query.rules(data.longest)
-        plan = Plan(
-            lambda: start(rules),
+    def plan(self, data: Database, query: Query, start: Callable[[Rules], Walk]) -> Plan:
+        return Plan(
+            partial(start, query.rules(data.longest)),
             query,
             query.minimum(data.scale, data.positive_total),
             Driver(self.threads, self.seconds, self.narrator.progress_bar),
             int(self.options.get("max_patterns", DEFAULT_MAX_PATTERNS)),
         )
-        if query.top:
-            plan.seed(*data.item_totals)
-        return plan
 
-    def answer(self, data: Baskets, plan: Plan) -> Patterns:
-        legend, output = Legend.of(data), self.options.get("output")
+    def answer(self, data: Database, plan: Plan, legend: Legend | None = None) -> Patterns:
+        legend, output = legend or Legend.of(data), self.options.get("output")
         unsorted = self.options.get("unsorted")
         try:
             with self.timing("search"):
@@ -119,14 +118,14 @@ class Job(contextlib.ExitStack):
         return patterns
 
 
-def _advice(data: Baskets, query: Query, minimum: Fraction) -> str:
+def _advice(data: Database, query: Query, minimum: Fraction) -> str:
     if query.ties:
         return "Too many tie with the last. Use --top without --ties."
     cause, richest = "", int(data.gains.argmax())
     size, gain = data.offsets[richest + 1] - data.offsets[richest], int(data.gains[richest])
     if gain >= minimum and query.min_support == 1 and size > 20 and not query.average:
         worth = money(gain, data.scale)
-        cause = f"One basket of {size:,} items is worth {worth}, so its subsets qualify too. "
+        cause = f"One {data.noun} of {size:,} items is worth {worth}, so its parts qualify too. "
     return (
         f"{cause}Try --top, --min-support, --max-length or a higher minimum. To get them all, "
         "raise --max-patterns, or stream them to a file with --unsorted."

@@ -9,7 +9,7 @@ from utilmine.errors import InputError, UsageError
 from utilmine.options import flag
 
 _VALUE_ROLES = ("utility", "quantity", "price", "cost")
-_NAMED_ROLES = ("basket", "item", "name", *_VALUE_ROLES)
+_NAMED_ROLES = ("basket", "customer", "time", "item", "name", *_VALUE_ROLES)
 _MAX_LISTED = 60
 
 

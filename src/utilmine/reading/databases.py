@@ -1,16 +1,20 @@
 """From any source to an encoded database."""
 
 from collections.abc import Mapping
-from typing import Any, Unpack
+from typing import Any, TypeVar, Unpack
 
-from utilmine.data.baskets import Baskets, from_runs, group_lines
+from utilmine.data.baskets import Baskets
+from utilmine.data.database import Database
+from utilmine.data.sequences import Sequences
 from utilmine.errors import InputError, UsageError
-from utilmine.options import BasketOptions, check_known, flag
+from utilmine.options import BasketOptions, HistoryOptions, LineOptions, check_known, flag, given
 from utilmine.reading.columns import ColumnRequest
 from utilmine.reading.headers import find_header
-from utilmine.reading.sources import Frame, Parquet, Source, Text, open_source
+from utilmine.reading.sources import Source, Text, open_source
 from utilmine.reading.spmf import read_spmf
 from utilmine.reading.spmf_forms import SpmfForm, spmf_form
+
+Kind = TypeVar("Kind", bound=Database)
 
 
 def read_baskets(source: Source, **options: Unpack[BasketOptions]) -> Baskets:
@@ -21,40 +25,51 @@ def read_baskets(source: Source, **options: Unpack[BasketOptions]) -> Baskets:
     `price` and `cost`, or as `count=True`. `summary` on the result counts what was skipped.
     """
     check_known(options, BasketOptions)
+    return read_database(source, given(options, BasketOptions), Baskets)
+
+
+def read_sequences(source: Source, **options: Unpack[HistoryOptions]) -> Sequences:
+    """Read customers' histories, from a table or an SPMF file. Compare `read_baskets`.
+
+    A table needs `customer` and `time` columns. Lines at one time form a step, or with
+    `step="1d"` the lines of one day.
+    """
+    check_known(options, HistoryOptions)
+    return read_database(source, given(options, HistoryOptions), Sequences)
+
+
+def read_database(source: Source, options: Mapping[str, Any], kind: type[Kind]) -> Kind:
+    """Asked for any `Database`, a table gives sequences if it has a time or customer option."""
     if options.get("decimal") not in (None, ".", ","):
         raise UsageError("--decimal is . or ,")
-    request = ColumnRequest.of(options, required=("basket", "item"))
-    opened = open_source(source)
-    if isinstance(opened, Text) and (form := _form_to_read(opened, request)):
-        if form.is_sequences:
-            raise InputError(f"{opened.path} holds sequences, not baskets.")
-        return read_spmf(opened, form)
-    return _baskets_of_table(opened, request, options)
+    is_about_time = given(options, HistoryOptions).keys() - given(options, LineOptions).keys()
+    wants_sequences = kind is Sequences or (kind is not Baskets and bool(is_about_time))
+    keys = ("customer", "time") if wants_sequences else ("basket",)
+    request, opened = ColumnRequest.of(options, (*keys, "item")), open_source(source)
+    if isinstance(opened, Text) and (form := _form_to_read(opened, request, options)):
+        data = read_spmf(opened, form)
+    else:
+        # Imported here because SPMF files need no Polars, which is slow to load.
+        from utilmine.reading.lines import baskets_of, sequences_of
+        from utilmine.reading.table import read_table
+
+        data = (sequences_of if wants_sequences else baskets_of)(
+            read_table(opened, request), options
+        )
+    if not isinstance(data, kind):
+        raise InputError(f"{source} holds {data.noun}s, not {kind.noun}s.")
+    return data
 
 
-def _form_to_read(text: Text, request: ColumnRequest) -> SpmfForm | None:
+def _form_to_read(
+    text: Text, request: ColumnRequest, options: Mapping[str, Any]
+) -> SpmfForm | None:
     form = spmf_form(text)
-    if form and not form.has_values and find_header(text.first_lines(), request).matches > 1:
+    if not form or find_header(text.first_lines()[:20], request).matches > 1:
         return None
-    if form and (unused := [*request.named, *["count"] * (request.count and form.has_values)]):
-        if not form.has_values:
-            return None
+    unused = [
+        name for name, value in options.items() if value and (name != "count" or form.has_values)
+    ]
+    if unused and (form.has_values or form.is_sequences):
         raise UsageError(f"{flag(unused[0])} is for tables, but {text.path} holds {form}.")
-    return form
-
-
-def _baskets_of_table(
-    source: Text | Parquet | Frame, request: ColumnRequest, options: Mapping[str, Any]
-) -> Baskets:
-    # Imported here because SPMF files need no Polars, which takes a fifth of a second to load.
-    from utilmine.reading.labels import number_groups, read_items
-    from utilmine.reading.numbers import line_values
-    from utilmine.reading.table import read_table
-
-    table = read_table(source, request)
-    table.skip_blanks([role for role in table.columns if role != "name"])
-    amounts = line_values(table, options.get("decimal"))
-    catalog, items = read_items(table, bool(options.get("case_sensitive")))
-    baskets = number_groups(table.columns["basket"])
-    offsets, items, values = group_lines(baskets, items, amounts.units)
-    return from_runs(offsets, items, amounts._replace(units=values), catalog, table.summary)
+    return None if unused else form

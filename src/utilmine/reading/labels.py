@@ -1,5 +1,7 @@
 """The text columns of a table: ids of baskets and items, and item names."""
 
+from functools import reduce
+
 import numpy as np
 import polars as pl
 
@@ -10,18 +12,18 @@ from utilmine.reading.table import Column, Table
 
 def number_groups(columns: list[Column]) -> Codes:
     """Number the rows' distinct ids from 0, in sorted order, so that row order leaves no trace."""
-    numbers = [_dense(column.values)[column.codes] for column in columns]
-    combined = numbers[0]
-    for part in numbers[1:]:
-        combined = _dense(pl.Series(combined.astype(np.uint64) << 32 | part))
-    return combined
+    return reduce(number_pairs, (dense_ranks(column.values)[column.codes] for column in columns))
+
+
+def number_pairs(first: Codes, second: Codes) -> Codes:
+    return dense_ranks(pl.Series(first.astype(np.uint64) << 32 | second))
 
 
 def read_items(table: Table, case_sensitive: bool) -> tuple[Catalog, Codes]:
     """The items, each under its commonest spelling and name, and every row's item code."""
     column = table.columns["item"][0]
     spellings = as_text(column.values).str.normalize("NFC")
-    keys = _dense(spellings if case_sensitive else spellings.str.to_lowercase())
+    keys = dense_ranks(spellings if case_sensitive else spellings.str.to_lowercase())
     ids = _commonest(keys, spellings, np.bincount(column.codes))["label"].to_list()
     table.summary.merged_spellings = spellings.n_unique() - len(ids)
     row_keys, names = keys[column.codes], {}
@@ -40,7 +42,7 @@ def as_text(values: pl.Series) -> pl.Series:
     return text.str.strip_suffix(".0") if values.dtype.is_float() else text
 
 
-def _dense(values: pl.Series) -> Codes:
+def dense_ranks(values: pl.Series) -> Codes:
     return (values.rank("dense") - 1).cast(pl.UInt32).to_numpy()
 
 

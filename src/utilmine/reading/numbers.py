@@ -26,7 +26,12 @@ def line_values(table: Table, decimal: str | None) -> Amounts:
     if not roles:
         return Amounts(np.ones(len(table.columns["item"][0].codes), np.int64), 0)
     columns = [table.columns[role][0] for role in roles]
-    amounts = dict(zip(roles, read_amounts(table, columns, decimal), strict=True))
+    amounts = {
+        role: distinct._replace(units=distinct.units[column.codes])
+        for role, column, distinct in zip(
+            roles, columns, read_amounts(table, columns, decimal), strict=True
+        )
+    }
     if "utility" in amounts:
         return summable([amounts["utility"]])
     margin = amounts["price"].minus(amounts["cost"]) if "cost" in amounts else amounts["price"]
@@ -34,7 +39,7 @@ def line_values(table: Table, decimal: str | None) -> Amounts:
 
 
 def read_amounts(table: Table, columns: list[Column], decimal: str | None) -> list[Amounts]:
-    """Read columns without blanks. One that could be read two ways follows the others."""
+    """Read the values of columns. One that could be read two ways follows the others."""
     readings = [_readings(table, column, decimal) for column in columns]
     proven = {mark for found in readings if len(found) == 1 for mark in found} - {None}
     amounts = []
@@ -50,8 +55,7 @@ def read_amounts(table: Table, columns: list[Column], decimal: str | None) -> li
                 column, differs, f"could hold a decimal mark or a thousands mark. {advice}"
             )
         table.refuse(column, found[mark].abs() >= MAX_TOTAL, "is too large: sums would overflow.")
-        distinct = _to_amounts(found[mark])
-        amounts.append(distinct._replace(units=distinct.units[column.codes]))
+        amounts.append(_to_amounts(found[mark]))
     return amounts
 
 

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from utilmine.data.baskets import Baskets, from_runs
+from utilmine.data.baskets import from_runs
 from utilmine.data.catalog import Catalog, build_catalog
+from utilmine.data.database import Database
 from utilmine.data.money import from_digits, summable
+from utilmine.data.sequences import Sequences
 from utilmine.data.summary import Summary
 from utilmine.errors import InputError
 from utilmine.kernels import Bytes, Codes
@@ -20,15 +22,16 @@ _BLOCK_BYTES = 1 << 20
 _ITEM_NAME = re.compile(r"@ITEM=([^=\n]+)=(.*)")
 
 
-def read_spmf(text: Text, form: SpmfForm) -> Baskets:
+def read_spmf(text: Text, form: SpmfForm) -> Database:
     vocabulary = scan.Vocabulary.sized(len(text.content))
     kinds, block = _byte_kinds(form), scan.Block.sized(0)
-    items, amounts, ends, entries = [], [], [np.zeros(1, np.int64)], 0
+    scan_lines = scan.scan_sequences if form.is_sequences else scan.scan_baskets
+    items, amounts, ends, is_last, entries = [], [], [np.zeros(1, np.int64)], [], 0
     for start, piece in _pieces(text.content):
         vocabulary = vocabulary.with_room(len(piece))
         if len(block.items) <= len(piece) // 2:
             block = scan.Block.sized(2 * len(piece))
-        status, at, baskets = scan.scan_baskets(piece, kinds, form.has_values, vocabulary, block)
+        status, at, baskets = scan_lines(piece, kinds, form.has_values, vocabulary, block)
         if status != scan.OK:
             raise _line_error(text, form, status, start + at)
         if baskets:
@@ -36,13 +39,17 @@ def read_spmf(text: Text, form: SpmfForm) -> Baskets:
             items.append(block.items[:size].copy())
             amounts.append(from_digits(block.digits[:size].copy(), block.decimals[:size]))
             ends.append(block.ends[:baskets] + entries)
+            is_last.append(block.is_last[:baskets].copy())
             entries += int(size)
     if not entries:
         raise InputError(f"{text.path} holds no items.")
     catalog, codes = _read_catalog(vocabulary.ids(), text, form)
     summary = Summary(str(form), (text.path,), entries)
     all_items = np.concatenate([codes.take(numbers) for numbers in items])
-    return from_runs(np.concatenate(ends), all_items, summable(amounts), catalog, summary)
+    runs = from_runs(np.concatenate(ends), all_items, summable(amounts), catalog, summary)
+    if not form.is_sequences:
+        return runs
+    return Sequences.of_steps(runs, np.flatnonzero(np.concatenate([[True], *is_last])), times=None)
 
 
 def _pieces(content: bytes) -> Iterator[tuple[int, Bytes]]:
@@ -56,7 +63,7 @@ def _pieces(content: bytes) -> Iterator[tuple[int, Bytes]]:
 def _byte_kinds(form: SpmfForm) -> Bytes:
     kinds = np.full(256, scan.WORD, np.uint8)
     kinds[list(b" \t\r\0\x1a")] = scan.BLANK
-    kinds[list(b"\n:")] = scan.DELIMITER
+    kinds[list(b"\n:[" if form.is_sequences else b"\n:")] = scan.DELIMITER
     if form.spaces_in_items:
         kinds[ord(" ")] = scan.INNER_SPACE
     return kinds

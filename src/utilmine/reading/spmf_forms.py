@@ -27,12 +27,15 @@ def spmf_form(text: Text) -> SpmfForm | None:
     lines = [line for line in lines if line and not line.startswith(("#", "%", "@"))]
     if not lines:
         return SpmfForm(False, True)
-    if 2 * len(matches := [m for m in map(_WITH_VALUES.fullmatch, lines) if m]) >= len(lines):
-        by_tabs = any("\t" in m[1] or "\t" in m[2] for m in matches) or all(
-            len(m[2].split()) == 1 for m in matches
-        )
-        spaced = any(len(m[1].split()) > len(m[2].split()) for m in matches)
-        return SpmfForm(False, True, by_tabs and spaced and not _INTEGERS.fullmatch(matches[0][1]))
+    matches = [match for match in map(_WITH_VALUES.fullmatch, lines) if match]
+    # A table's 10:30:00 has the colons too, but not as many values as items.
+    paired = {
+        separator: sum(len(m[1].strip().split(separator)) == len(m[2].split()) for m in matches)
+        for separator in (None, "\t")
+    }
+    if len(matches) == len(lines) or 2 * max(paired.values()) > len(lines):
+        is_spaced = paired["\t"] > paired[None] and not _INTEGERS.fullmatch(matches[0][1])
+        return SpmfForm(False, True, is_spaced)
     if 2 * sum(1 for line in lines if _SEQUENCE.fullmatch(line)) >= len(lines):
         return SpmfForm(True, any("[" in line for line in lines))
     return _plain_form(lines, text)

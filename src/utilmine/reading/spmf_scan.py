@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from utilmine.data.money import MAX_DECIMALS, MAX_TOTAL
-from utilmine.kernels import Bytes, Codes, Ints, Records, helper, kernel, record
+from utilmine.kernels import Bytes, Codes, Ints, Records, helper, kernel, record, unsigned
 
 OK, BAD_NUMBER, BAD_COUNT, BAD_FIELDS = range(4)
 # What a byte is to the scanner. A space between words can be part of a PAMI item.
 WORD, INNER_SPACE, BLANK, DELIMITER = range(4)
-_NEWLINE, _COLON, _POINT, _MINUS, _PLUS, _ZERO, _LOWER_E = b"\n:.-+0e"
+_NEWLINE, _COLON, _POINT, _MINUS, _PLUS, _ZERO, _LOWER_E, _OPEN, _CLOSE, _ANGLE = b"\n:.-+0e[]<"
+_STEP_END, _SEQUENCE_END = b"12"
 _COMMENTS = tuple(b"#%@")
 _SPELLED_BY_KEY = 7  # Bytes that fit a key without loss.
 
@@ -57,11 +58,13 @@ class Block(NamedTuple):
     items: Codes
     digits: Ints
     decimals: NDArray[np.int8]
-    ends: Ints  # Of each basket, in entries.
+    ends: Ints  # Of each basket or step, in entries.
+    is_last: NDArray[np.bool_]  # Whether that step ends its sequence.
 
     @classmethod
     def sized(cls, text_bytes: int) -> "Block":
-        return cls(*(np.empty(text_bytes // 2 + 1, kind) for kind in ("u4", "i8", "i1", "i8")))
+        kinds = "u4", "i8", "i1", "i8", "?"
+        return cls._make(np.empty(text_bytes // 2 + 1, kind) for kind in kinds)
 
 
 @kernel
@@ -111,6 +114,52 @@ def _scan_values(
     return (OK if kinds[text[at]] == DELIMITER else BAD_COUNT), at
 
 
+@kernel
+def scan_sequences(
+    text: Bytes, kinds: Bytes, has_values: bool, vocabulary: Vocabulary, block: Block
+) -> tuple[int, int, int]:
+    """Scan lines of `item[value]` or bare items, where -1 ends a step and -2 a sequence.
+
+    Return the status, the place in `text` that it refers to, and the number of steps.
+    """
+    at = entries = steps = step_start = 0
+    while at < len(text):
+        at = skip_blanks(text, kinds, at)
+        if text[at] in _COMMENTS or _is_stated_total(text, kinds, at):
+            at = line_end(text, at)
+        is_marker = text[at] == _MINUS and text[at + 1] in (_STEP_END, _SEQUENCE_END)
+        if text[at] == _NEWLINE or (is_marker and kinds[text[at + 2]] != WORD):
+            if entries > step_start:
+                block.ends[steps], block.is_last[steps] = entries, False
+                steps, step_start = steps + 1, entries
+            if steps and (text[at] == _NEWLINE or text[at + 1] == _SEQUENCE_END):
+                block.is_last[steps - 1] = True
+            at += 1 + is_marker
+            continue
+        if kinds[text[at]] != WORD or text[at] == _ANGLE:
+            return BAD_FIELDS, at, steps
+        at, block.items[entries] = scan_item(text, kinds, at, vocabulary)
+        block.digits[entries], block.decimals[entries] = 1, 0
+        if has_values != (text[at] == _OPEN):
+            return BAD_FIELDS, at, steps
+        if has_values:
+            end, block.digits[entries], block.decimals[entries] = scan_number(text, at + 1)
+            if end == at + 1 or text[end] != _CLOSE:
+                return BAD_NUMBER, at + 1, steps
+            at = end + 1
+        entries += 1
+    return OK, at, steps
+
+
+@helper
+def _is_stated_total(text: Bytes, kinds: Bytes, at: int) -> bool:
+    """Whether this is a word such as `SUtility:`."""
+    end = at
+    while text[end] > _COLON and kinds[text[end]] == WORD:
+        end += 1
+    return bool(end > at and text[end] == _COLON)
+
+
 @helper
 def line_end(text: Bytes, at: int) -> int:
     while text[at] != _NEWLINE:
@@ -120,7 +169,7 @@ def line_end(text: Bytes, at: int) -> int:
 
 @helper
 def skip_blanks(text: Bytes, kinds: Bytes, at: int) -> int:
-    while INNER_SPACE <= kinds[text[np.uintp(at)]] <= BLANK:
+    while INNER_SPACE <= kinds[text[unsigned(at)]] <= BLANK:
         at += 1
     return at
 
@@ -129,8 +178,8 @@ def skip_blanks(text: Bytes, kinds: Bytes, at: int) -> int:
 def scan_item(text: Bytes, kinds: Bytes, start: int, vocabulary: Vocabulary) -> tuple[int, int]:
     """Return where the id at `start` ends, and its number from 0."""
     at, key = start, 0
-    while kinds[text[np.uintp(at)]] <= INNER_SPACE:
-        key = key * 257 + text[np.uintp(at)] + 1
+    while kinds[text[unsigned(at)]] <= INNER_SPACE:
+        key = key * 257 + text[unsigned(at)] + 1
         at += 1
     length = at - start
     head = (key * 0x2545F4914F6CDD1D >> 40) & (len(vocabulary.heads) - 1)
@@ -186,9 +235,9 @@ def scan_number(text: Bytes, start: int) -> tuple[int, int, int]:
 def _scan_digits(text: Bytes, at: int, digits: int) -> tuple[int, int, int]:
     """Append digits while they fit; also count those that did not."""
     dropped = 0
-    while _ZERO <= text[np.uintp(at)] <= _ZERO + 9:
+    while _ZERO <= text[unsigned(at)] <= _ZERO + 9:
         if digits < MAX_TOTAL // 10:
-            digits = digits * 10 + (text[np.uintp(at)] - _ZERO)
+            digits = digits * 10 + (text[unsigned(at)] - _ZERO)
         else:
             dropped += 1
         at += 1

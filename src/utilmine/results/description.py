@@ -19,7 +19,8 @@ class ItemTotal(NamedTuple):
 class Description:
     """A database at a glance. `minimums` maps a number of patterns to the utility of the last."""
 
-    baskets: int
+    kind: str  # "basket" or "sequence".
+    rows: int
     items: int
     median_length: float
     longest: int
@@ -28,6 +29,7 @@ class Description:
     richest: Decimal
     best_items: list[ItemTotal]
     minimums: dict[int, Decimal]
+    max_length: int | None  # The cap under which the minimums hold.
     summary: Summary
 
     def __repr__(self) -> str:
@@ -35,12 +37,12 @@ class Description:
 
     def to_text(self, width: int = 100) -> str:
         facts = {
-            "baskets": f"{self.baskets:,}",
+            f"{self.kind}s": f"{self.rows:,}",
             "items": f"{self.items:,}",
-            "items in a basket": f"median {self.median_length:g}, most {self.longest:,}",
+            f"items in a {self.kind}": f"median {self.median_length:g}, most {self.longest:,}",
             "total utility": f"{self.total_utility:,f}",
             "positive utility": f"{self.positive_utility:,f}",
-            "richest basket": f"{self.richest:,f}",
+            f"richest {self.kind}": f"{self.richest:,f}",
         }
         items = {
             "utility": [f"{item.utility:,f}" for item in self.best_items],
@@ -48,13 +50,14 @@ class Description:
         }
         names = [[printable(item.name)] for item in self.best_items]
         parts = [
-            "\n".join(f"{label:<19}{fact}" for label, fact in facts.items()),
+            "\n".join(f"{label:<21}{fact}" for label, fact in facts.items()),
             aligned(items, "best items", names, width),
         ]
         if self.minimums:
             sizes = {"patterns": [f"{size:,}" for size in self.minimums]}
+            cap = f"--max-length {self.max_length} " if self.max_length else ""
             minimums = [
-                [f"--min-utility {minimum:f} ({minimum / self.positive_utility:.3%} of all)"]
+                [f"{cap}--min-utility {minimum:f} ({minimum / self.positive_utility:.3%} of all)"]
                 for minimum in self.minimums.values()
             ]
             parts.append(aligned(sizes, "come with", minimums, width))

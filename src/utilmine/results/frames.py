@@ -7,7 +7,7 @@ import nanoarrow as na
 import numpy as np
 import polars as pl
 
-from utilmine.data.patterns import PatternArrays
+from utilmine.data.patterns import SAME_STEP, PatternArrays
 from utilmine.kernels import Floats, Ints
 from utilmine.results.legend import Legend
 from utilmine.results.spelling import Labels, spell
@@ -34,6 +34,9 @@ class Tabulator:
         }
         if legend.catalog.named:
             columns["item_ids"] = self._items(patterns, as_ids=True)
+        for name, extra in legend.extra_columns(patterns).items():
+            is_patterns = isinstance(extra, PatternArrays)
+            columns[name] = self._items(extra, as_ids=False) if is_patterns else extra
         return pl.DataFrame(columns)
 
     @cached_property
@@ -48,7 +51,11 @@ class Tabulator:
         if self._style == "flat":
             return _texts(patterns, self._legend.id_labels if as_ids else self._legend.name_labels)
         labels = self._ids if as_ids else self._names
-        return _lists(labels.gather(patterns.tokens), patterns.offsets)
+        if not self._legend.has_steps:
+            return _lists(labels.gather(patterns.tokens), patterns.offsets)
+        step_offsets = np.flatnonzero(np.append(patterns.tokens < SAME_STEP, True))
+        steps = _lists(labels.gather(patterns.tokens & (SAME_STEP - 1)), step_offsets)
+        return _lists(steps, step_offsets.searchsorted(patterns.offsets))
 
     def _utilities(self, units: Ints) -> pl.Series:
         scale = self._legend.scale

@@ -5,7 +5,7 @@ import re
 
 from utilmine.errors import InputError
 
-ITEM_JOINER = " + "
+ITEM_JOINER, STEP_JOINER = " + ", " > "
 # Names that would read back wrongly, or that a spreadsheet would run as a formula.
 _NEEDS_QUOTES = re.compile(r'^["=+\-@\s]|\s$| [+>]( |$)|^> |^>$|[\x00-\x1f\x7f-\x9f]')
 _NEEDS_QUOTES_IN_SPMF = re.compile(r'^["#]|[\s\x00-\x1f\x7f-\x9f]|^-[12]$')
@@ -34,15 +34,24 @@ def _quote(name: str) -> str:
 
 
 def parse_pattern(text: str) -> list[str]:
-    """The items of a pattern as CSV and TSV files spell it, such as `Milk + "A + B"`."""
-    items: list[str] = []
+    """The items of an itemset as CSV and TSV files spell it, such as `Milk + "A + B"`."""
+    items, *later_steps = parse_sequence(text)
+    if later_steps:
+        raise InputError(f"{text!r} is a sequence, not a set of items.")
+    return items
+
+
+def parse_sequence(text: str) -> list[list[str]]:
+    """The steps of a sequence as CSV and TSV files spell it, such as `Kit > Beans + Filters`."""
+    steps: list[list[str]] = [[]]
     at = 0
-    while at < len(text) or not items:
+    while at < len(text) or not steps[-1]:
         if not (match := _ITEM.match(text, at)):
             raise InputError(f"{text!r} is not a pattern.")
         try:
-            items.append(json.loads(match[1]) if match[1] else match[2])
+            steps[-1].append(json.loads(match[1]) if match[1] else match[2])
         except ValueError:
             raise InputError(f"{match[1]} is not a properly quoted name.") from None
+        steps += [[]] if match[3] == ">" else []
         at = match.end()
-    return items
+    return steps

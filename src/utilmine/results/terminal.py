@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from rich.cells import cell_len, chop_cells
 
 from utilmine.data.money import as_decimal
-from utilmine.data.patterns import PatternArrays
+from utilmine.data.patterns import SAME_STEP, PatternArrays
 from utilmine.results.legend import Legend
-from utilmine.results.notation import ITEM_JOINER, quoted
+from utilmine.results.notation import ITEM_JOINER, STEP_JOINER, quoted
 
 _ITEMS_SHOWN = 12
 _NARROWEST_TEXT = 24
@@ -26,6 +26,9 @@ def pattern_table(
         columns["average"] = [f"{value:,.{max(legend.scale, 2)}f}" for value in averages]
     columns["share"] = [f"{utility / (legend.positive_total or 1):.2%}" for utility in utilities]
     columns["support"] = [f"{support:,}" for support in shown.supports]
+    for name, extra in legend.extra_columns(shown).items():
+        if not isinstance(extra, PatternArrays):
+            columns[name] = [f"{value:.3g}" for value in extra]
     pieces = [_pieces(shown.between(row, row + 1), legend) for row in range(shown.size)]
     table = aligned(columns, "pattern", pieces, width)
     if shown.size < patterns.size:
@@ -39,10 +42,12 @@ def money(units: int, scale: int) -> str:
 
 def _pieces(pattern: PatternArrays, legend: Legend) -> list[str]:
     """A pattern's text, cut where a line may break."""
-    names = quoted([legend.catalog.names[code] for code in pattern.tokens[:_ITEMS_SHOWN]])
-    if (hidden := len(pattern.tokens) - len(names)) > 0:
-        names.append(f"… {hidden:,} more")
-    return [names[0], *(ITEM_JOINER + name for name in names[1:])]
+    tokens = pattern.tokens[:_ITEMS_SHOWN].tolist()
+    names = quoted([legend.catalog.names[token & (SAME_STEP - 1)] for token in tokens])
+    joiners = [STEP_JOINER if legend.has_steps and t < SAME_STEP else ITEM_JOINER for t in tokens]
+    pieces = [names[0], *map(str.__add__, joiners[1:], names[1:])]
+    hidden = len(pattern.tokens) - len(tokens)
+    return [*pieces, f" … and {hidden:,} more"] if hidden else pieces
 
 
 def aligned(

@@ -10,8 +10,8 @@ from utilmine.data.money import MAX_TOTAL
 from utilmine.data.patterns import PatternArrays
 from utilmine.kernels import Codes, Record, helper
 
-# Bounds on averages pass through floats; this margin is far above their rounding error.
-FLOAT_MARGIN = 1e-12
+# Discounts are floats; this margin is far above their rounding error.
+_FLOAT_MARGIN = 1e-12
 
 
 class Rules(NamedTuple):
@@ -20,6 +20,7 @@ class Rules(NamedTuple):
     average: bool
     min_length: int
     max_length: int
+    is_capped: bool  # Whether `max_length` rules anything out.
     min_support: int
 
 
@@ -45,26 +46,31 @@ class Bar(NamedTuple):
 @helper
 def least_utility(bar: Bar, rules: Rules, length: int) -> int:
     """The utility below which no pattern of this length is admitted. It grows with length."""
-    least, can_tie = bar.whole, True
-    if rules.average:
-        if bar.whole > MAX_TOTAL // length:
-            return MAX_TOTAL
-        remainder = int(bar.fraction * length)
-        remainder += remainder / length < bar.fraction
-        least, can_tie = bar.whole * length + remainder, remainder / length == bar.fraction
-    return least + (can_tie and 0 < len(bar.last) < length)
+    return _utility_at_bar(bar, rules, length, 0 < len(bar.last) < length)
 
 
 @helper
-def least_bound(bar: Bar, rules: Rules, length: int) -> int:
+def least_bound(bar: Bar, rules: Rules, length: int, shortest: int, ranks_late: bool) -> int:
     """What a bound must reach for a pattern of this length to be worth extending.
 
-    For averages, a bound has already charged each added item the bar's score.
+    Descendants must beat the bar outright if they would all lose a tie: if the shortest that
+    could tie is longer than the k-th, or as long while they all rank late. For averages, a
+    bound has already charged each added item the bar's score.
     """
-    if rules.average:
-        needed = (bar.whole + bar.fraction) * length * (1 - FLOAT_MARGIN)
-        return math.ceil(min(needed, MAX_TOTAL))
-    return least_utility(bar, rules, max(length + 1, rules.min_length))
+    shortest = max(shortest, length + 1, rules.min_length)
+    must_beat = 0 < len(bar.last) < shortest + ranks_late
+    return _utility_at_bar(bar, rules, length, must_beat) if length or not rules.average else 0
+
+
+@helper
+def _utility_at_bar(bar: Bar, rules: Rules, length: int, must_beat: bool) -> int:
+    if not rules.average:
+        return bar.whole + must_beat
+    if bar.whole > MAX_TOTAL // length:
+        return MAX_TOTAL
+    remainder = int(bar.fraction * length)
+    remainder += remainder / length < bar.fraction
+    return bar.whole * length + remainder + (must_beat and remainder / length == bar.fraction)
 
 
 @helper
@@ -76,7 +82,7 @@ def discount(bar: Bar, gain: int) -> float:
     """
     if gain <= bar.whole:
         return 0.0
-    return 1 - (bar.whole + bar.fraction) / gain + FLOAT_MARGIN
+    return 1 - (bar.whole + bar.fraction) / gain + _FLOAT_MARGIN
 
 
 @helper
@@ -90,10 +96,15 @@ def has_room(found: PatternArrays, state: Record, tokens: int) -> bool:
 @helper
 def loses_tie(bar: Bar, pattern: Codes) -> bool:
     """Whether a pattern with the least admitted utility ranks after the k-th."""
-    if len(pattern) == len(bar.last):
-        for place in range(len(pattern)):
-            if pattern[place] != bar.last[place]:
-                return bool(pattern[place] > bar.last[place])
+    return len(pattern) == len(bar.last) and ranks_after(bar, pattern)
+
+
+@helper
+def ranks_after(bar: Bar, beginning: Codes) -> bool:
+    """Whether all that begins so comes after the k-th in item order."""
+    for place in range(min(len(beginning), len(bar.last))):
+        if beginning[place] != bar.last[place]:
+            return bool(beginning[place] > bar.last[place])
     return False
 
 

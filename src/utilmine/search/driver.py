@@ -52,6 +52,8 @@ class _Crew:
     def __init__(self, walk: Walk, sink: Sink, size: int) -> None:
         self.over = threading.Event()
         self._sink, self._size = sink, size
+        tokens = _BUFFER_TOKENS + walk.rules.max_length
+        self._buffer_shape = min(_BUFFER_PATTERNS, sink.batch), tokens, walk.notes
         self._change = threading.Condition()
         self._paused = [walk]
         self._unfinished = {walk: 1.0}
@@ -86,9 +88,7 @@ class _Crew:
 
     def _work(self) -> None:
         try:
-            walk = self._take(None)
-            tokens = _BUFFER_TOKENS + (walk.stack.path.size if walk else 0)
-            buffer = PatternArrays.blank(min(_BUFFER_PATTERNS, self._sink.batch), tokens)
+            buffer, walk = PatternArrays.blank(*self._buffer_shape), self._take(None)
             while walk:
                 found = walk.advance(self._sink.bar, buffer)
                 # The walk goes back first, so that another thread can search while this one

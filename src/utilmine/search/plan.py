@@ -6,9 +6,9 @@ from fractions import Fraction
 
 import numpy as np
 
+from utilmine.data.database import Database
 from utilmine.data.patterns import PatternArrays
 from utilmine.errors import LimitError
-from utilmine.kernels import Ints
 from utilmine.search.admission import Bar
 from utilmine.search.driver import Driver
 from utilmine.search.query import Query
@@ -35,11 +35,13 @@ class Plan:
     max_patterns: int = DEFAULT_MAX_PATTERNS
     complete: bool = True
 
-    def seed(self, utilities: Ints, supports: Ints) -> None:
+    def seed(self, data: Database) -> None:
         """Raise the minimum to the k-th best single item, which the top k cannot be below."""
-        top, eligible = self.query.top, utilities[supports >= min(self.query.min_support, 2**32)]
-        if top and top <= len(eligible) and self.query.min_length == 1:
-            self.minimum = max(self.minimum, Fraction(int(np.partition(eligible, -top)[-top])))
+        if (top := self.query.top) and self.query.min_length == 1:
+            utilities, supports = data.item_totals
+            eligible = utilities[supports >= min(self.query.min_support, 2**32)]
+            if top <= len(eligible):
+                self.minimum = max(self.minimum, Fraction(int(np.partition(eligible, -top)[-top])))
 
     def collect(self) -> PatternArrays:
         """The answer, in no particular order."""

@@ -1,9 +1,13 @@
 """What the user asked for, checked."""
 
 import operator
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from datetime import timedelta
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
+from typing import Any, NamedTuple
 
 from utilmine.errors import UsageError
 from utilmine.options import Number, flag
@@ -11,10 +15,23 @@ from utilmine.search.admission import Rules
 
 DEFAULT_TOP = 20
 
+_DISTANCE = re.compile(
+    r"(\d{1,18}(?:\.\d{1,9})?) *(s|sec|second|m|min|minute|h|hour|d|day|w|week)s?", re.ASCII
+)
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+
+
+class Distance(NamedTuple):
+    """A number of steps, or a duration in microseconds."""
+
+    flag: str
+    amount: int
+    is_duration: bool
+
 
 @dataclass(frozen=True)
 class Query:
-    """Which patterns to report. The fields are the keywords of `QueryOptions`."""
+    """Which patterns to report. The fields are the keywords of the same names."""
 
     min_utility: Number | None = None
     min_share: Number | None = None
@@ -24,10 +41,20 @@ class Query:
     min_length: int = 1
     max_length: int | None = None
     min_support: int = 1
+    max_gap: int | str | timedelta | None = None
+    max_span: int | str | timedelta | None = None
+    no_repeats: bool = False
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "Query":
+        names = {field.name for field in fields(cls)}
+        return cls(**{k: v for k, v in options.items() if k in names and v is not None})
 
     def __post_init__(self) -> None:
         for keyword in ("top", "min_length", "max_length", "min_support"):
             check_count(keyword, getattr(self, keyword))
+        for keyword in ("max_gap", "max_span"):
+            read_distance(keyword, getattr(self, keyword))
         if self.measure not in ("total", "average"):
             raise UsageError(f"--measure is total or average, not {self.measure!r}.")
         if self.min_utility is not None and self.min_share is not None:
@@ -57,6 +84,7 @@ class Query:
             self.average,
             int(min(self.min_length, longest + 1)),
             int(min(self.max_length or longest, longest)),
+            bool(self.max_length and self.max_length < longest),
             int(min(self.min_support, 2**32)),
         )
 
@@ -79,6 +107,24 @@ def positive_number(keyword: str, value: Number) -> Fraction:
     if not number.is_finite() or number <= 0 or abs(number.adjusted()) > 300:
         raise UsageError(f"{flag(keyword)} must be a number above 0, such as 2.5, not {value!r}.")
     return Fraction(number)
+
+
+def read_distance(keyword: str, value: int | str | timedelta | None) -> Distance | None:
+    if value is None:
+        return None
+    text = str(value).strip().lower()
+    if isinstance(value, timedelta) and value >= timedelta(0):
+        return Distance(flag(keyword), value // timedelta(microseconds=1), True)
+    if re.fullmatch("[0-9]{1,18}", text):
+        return Distance(flag(keyword), int(text), False)
+    if not text.endswith("ms") and (match := _DISTANCE.fullmatch(text)):
+        return Distance(
+            flag(keyword), int(Fraction(match[1]) * _SECONDS[match[2][0]] * 10**6), True
+        )
+    raise UsageError(
+        f"{flag(keyword)} is a number of steps, or a duration such as 90m, 12h, 7d or 2w, "
+        f"not {value!r}."
+    )
 
 
 def read_share(keyword: str, value: Number) -> Fraction:

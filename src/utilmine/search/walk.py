@@ -1,7 +1,7 @@
 """A depth-first search that can be paused, resumed and split."""
 
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,10 @@ from utilmine.search.admission import Bar, Rules
 
 # A node fills places `start:end` of every array in its bundle. Its unvisited children are
 # `left` in number, at `next`, `next - step` and so on; each stands for `share` of the job
-# and has `length` items.
-FRAME = record(start="i8", end="i8", next="i8", step="i8", left="i8", length="i8", share="f8")
+# and has `length` items. The node has `items` distinct items.
+FRAME = record(
+    start="i8", end="i8", next="i8", step="i8", left="i8", length="i8", items="i8", share="f8"
+)
 # For one slice: the patterns found, the work still allowed, and the places that nodes lack.
 STATE = record(depth="i8", found="i8", work="i8", room_wanted="i8")
 
@@ -42,17 +44,18 @@ class Stack(NamedTuple):
     state: Records
 
 
-def first_branch(nodes: Any, size: int, child: int) -> Branch:
+def first_branch(nodes: Any, size: int, child: int, items: int) -> Branch:
     """The whole job: one child, the empty pattern, over a database of `size` places."""
-    frame = np.array([(0, size, child, 1, 1, 0, 1.0)], FRAME)
+    frame = np.array([(0, size, child, 1, 1, 0, items, 1.0)], FRAME)
     return Branch(nodes, frame, np.zeros(0, np.uint32))
 
 
 class Walk(ABC):
     """The search of one branch. One thread at a time may use it, whichever that is."""
 
-    def __init__(self, branch: Branch, rules: Rules) -> None:
-        self.base, self.rules = branch.nodes, rules
+    def __init__(self, branch: Branch, rules: Rules, notes: int = 0) -> None:
+        self.base, self.rules, self.notes = branch.nodes, rules, notes
+        self.items = int(branch.frame["items"][0])
         levels = rules.max_length + 2
         self.stack = Stack(np.empty(levels, FRAME), np.empty(levels, np.uint32), np.zeros(1, STATE))
         self.stack.frames[:1] = branch.frame
@@ -60,6 +63,14 @@ class Walk(ABC):
         self.nodes = type(self.base)(*(np.empty(0, array.dtype) for array in self.base))
         self._grow(int(branch.frame["end"][0] - branch.frame["start"][0]) + 1)
         self.finished = False
+
+    @abstractmethod
+    def sibling(self, branch: Branch) -> "Walk":
+        """The same search of another branch."""
+
+    @abstractmethod
+    def make_scratch(self, places: int) -> None:
+        """Make room to build one node of up to that many places."""
 
     @abstractmethod
     def run_kernel(self, bar: Bar, found: PatternArrays) -> int:
@@ -75,15 +86,15 @@ class Walk(ABC):
             self._grow(int(state["room_wanted"]))
         return buffer.between(0, state["found"])
 
-    def split(self) -> Self | None:
+    def split(self) -> "Walk | None":
         """Give away every other unvisited child of the shallowest node that has any.
 
         That node's ancestors have no children left, so this walk never overwrites it.
         """
         frames = self._frames()
         open_depths = np.flatnonzero(frames["left"])
-        if not len(open_depths):
-            return None
+        if not len(open_depths) or (open_depths[0] == len(frames) - 1 and frames["left"][-1] == 1):
+            return None  # Giving away all that is left would only move it.
         depth = open_depths[0]
         kept, given = frames[depth], frames[depth : depth + 1].copy()
         kept["next"] -= kept["step"]
@@ -91,7 +102,7 @@ class Walk(ABC):
         given["left"] -= kept["left"]
         given["step"] = kept["step"] = 2 * kept["step"]
         nodes = self.nodes if depth else self.base
-        return type(self)(Branch(nodes, given, self.stack.path[: kept["length"]]), self.rules)
+        return self.sibling(Branch(nodes, given, self.stack.path[: kept["length"]]))
 
     def share_left(self) -> float:
         """A rough part of the whole job that this walk has yet to search."""
@@ -112,6 +123,7 @@ class Walk(ABC):
         for new, old in zip(grown, self.nodes, strict=True):
             new[:used] = old[:used]
         self.nodes = type(self.nodes)(*grown)
+        self.make_scratch(size)
 
 
 @helper
@@ -139,11 +151,11 @@ def pass_child(frame: Record) -> None:
 
 
 @helper
-def descend(stack: Stack, start: int, end: int, children: int) -> None:
+def descend(stack: Stack, start: int, end: int, children: int, items: int) -> None:
     """Enter the node just built, whose children are its first places, best last."""
     state = stack.state[0]
     parent, frame = stack.frames[state.depth], stack.frames[state.depth + 1]
-    frame.start, frame.end = start, end
+    frame.start, frame.end, frame.items = start, end, items
     frame.next, frame.step, frame.left = start + children - 1, 1, children
     frame.length, frame.share = parent.length + 1, parent.share / children
     state.depth += 1

@@ -1,0 +1,1 @@
+"""The sequence search, and the evaluator of given sequences."""

@@ -1,0 +1,55 @@
+"""The settings that only sequences have, in the form that kernels test."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from utilmine.data.sequences import Sequences
+from utilmine.errors import UsageError
+from utilmine.kernels import Codes, Ints, kernel, signed
+from utilmine.search.query import Distance
+
+UNLIMITED = 2**32 - 1
+
+
+class Constraints(NamedTuple):
+    """A horizon is the last step that may follow each step. Without a limit it is empty.
+
+    With `item_supports`, each pattern reports only its best next step: see `next_steps`.
+    """
+
+    gap_horizons: Codes
+    span_horizons: Codes
+    no_repeats: bool
+    included: Codes
+    item_supports: Ints
+    utility_weight: float
+    least_candidate: int
+
+
+def horizons(data: Sequences, limit: Distance | None) -> Codes:
+    """Step 0, which stands before every sequence, may be followed by any."""
+    if limit is None:
+        return np.empty(0, np.uint32)
+    if limit.is_duration and data.times is None:
+        raise UsageError(
+            f"{limit.flag} is a duration, but the steps have no dates. Give a number of steps, "
+            "or say how to read the time column with --time-format."
+        )
+    count = int(data.steps.max(initial=0))
+    clock = data.times if limit.is_duration and data.times is not None else np.arange(count)
+    last_steps = np.full(count + 1, UNLIMITED, np.uint32)
+    _find_horizons(data.offsets, data.steps, clock, min(limit.amount, 2**62), last_steps)
+    return last_steps
+
+
+@kernel
+def _find_horizons(offsets: Ints, steps: Codes, clock: Ints, limit: int, last_steps: Codes) -> None:
+    for row in range(len(offsets) - 1):
+        if offsets[row] < offsets[row + 1]:
+            first, last = signed(steps[offsets[row]]), signed(steps[offsets[row + 1] - 1])
+            horizon = first
+            for step in range(first, last + 1):
+                while horizon < last and clock[horizon] - clock[step - 1] <= limit:
+                    horizon += 1
+                last_steps[step] = horizon

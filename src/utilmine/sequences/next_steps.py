@@ -1,0 +1,47 @@
+"""CUASPM: choosing each pattern's best next step, by associated utility growth (AUG).
+
+The helpers take single numbers in the search, and arrays when a result is tabulated.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from utilmine.kernels import Codes, Record, Records, helper, signed
+from utilmine.search.admission import Rules
+from utilmine.sequences.constraints import Constraints
+
+
+@helper
+def growth(utility: Any, parent_utility: Any) -> Any:
+    """The logistic function of the ratio of utilities; 1 if the parent's is not positive."""
+    return 1 / (1 + np.exp(-utility / np.maximum(parent_utility, 1e-9)))
+
+
+@helper
+def association(support: Any, parent_support: Any, item_support: Any) -> Any:
+    return support / (parent_support + item_support - support)
+
+
+@helper
+def aug(growth: Any, association: Any, utility_weight: float) -> Any:
+    return utility_weight * growth + (1 - utility_weight) * association
+
+
+@helper
+def best_next_step(
+    children: Records, codes: Codes, parent: Record, limits: Constraints, rules: Rules
+) -> int:
+    """The place of the winning child, or -1. Ties go to the same step, then the smaller item."""
+    winner, best = -1, (-1.0, 0, 0)
+    for place in range(2 * len(codes)):
+        child, code = children[place], signed(codes[place >> 1])
+        rises = child.utility > parent.utility and child.utility >= limits.least_candidate
+        if rises and child.support >= rules.min_support:
+            together = association(
+                child.support, signed(parent.support), limits.item_supports[code]
+            )
+            score = aug(growth(child.utility, parent.utility), together, limits.utility_weight)
+            if (score, place & 1, -code) > best:
+                winner, best = place, (score, place & 1, -code)
+    return winner

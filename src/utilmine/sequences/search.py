@@ -1,0 +1,209 @@
+"""The one sequence search: prefix projection, bounded by prefix extension utility (PEU).
+
+docs/methods.md explains it, and proves its bounds.
+"""
+
+import numpy as np
+
+from utilmine.data.patterns import SAME_STEP, PatternArrays
+from utilmine.data.sequences import Sequences
+from utilmine.kernels import Codes, Record, Records, helper, kernel, signed
+from utilmine.search.admission import (
+    Bar,
+    Rules,
+    has_room,
+    keep,
+    least_bound,
+    least_utility,
+    loses_tie,
+    ranks_after,
+)
+from utilmine.search.walk import (
+    FINISHED,
+    PAUSED,
+    Branch,
+    Stack,
+    Walk,
+    climb,
+    descend,
+    first_branch,
+    free_place,
+    pass_child,
+)
+from utilmine.sequences.bounds import (
+    clear_child,
+    clear_item,
+    prune_items,
+    tally_children,
+    tally_items,
+)
+from utilmine.sequences.children import list_extensions, list_reports
+from utilmine.sequences.constraints import Constraints
+from utilmine.sequences.layout import COLUMN, END, Nodes, Scratch
+from utilmine.sequences.projection import continues_row, copy_rows, index_ends
+
+
+def sequence_branch(data: Sequences) -> Branch:
+    """The whole search, as one branch. The empty pattern ends at step 0 of every sequence."""
+    ends = np.zeros(len(data), END)
+    ends["start"], ends["stop"] = data.offsets[:-1], data.offsets[1:]
+    ends["ceiling"], ends["owner"] = data.gains, np.arange(1, len(data) + 1)
+    columns = np.array([(0, 2**63 - 1, 2**63 - 1, 0, len(data), 0, len(data))], COLUMN)
+    codes = np.arange(len(data.catalog), dtype=np.uint32)
+    nodes = Nodes(data.items, data.values, data.steps, codes, ends, columns)
+    return first_branch(nodes, len(data.items), child=0, items=len(codes))
+
+
+class SequenceWalk(Walk):
+    def __init__(self, branch: Branch, rules: Rules, limits: Constraints) -> None:
+        self.limits = limits
+        super().__init__(branch, rules, notes=2 * bool(len(limits.item_supports)))
+
+    def sibling(self, branch: Branch) -> "SequenceWalk":
+        return SequenceWalk(branch, self.rules, self.limits)
+
+    def make_scratch(self, places: int) -> None:
+        self.scratch = Scratch.sized(self.items, self.rules.max_length, places)
+
+    def run_kernel(self, bar: Bar, found: PatternArrays) -> int:
+        return _search(
+            self.base, self.nodes, self.stack, self.scratch, self.limits, self.rules, bar, found
+        )
+
+
+@kernel
+def _search(
+    base: Nodes,
+    nodes: Nodes,
+    stack: Stack,
+    scratch: Scratch,
+    limits: Constraints,
+    rules: Rules,
+    bar: Bar,
+    found: PatternArrays,
+) -> int:
+    state = stack.state[0]
+    while state.work > 0 and has_room(found, state, rules.max_length):
+        if not climb(stack):
+            return FINISHED
+        frame = stack.frames[state.depth]
+        parent = nodes if state.depth else base
+        column = parent.columns[frame.next]
+        stack.path[frame.length] = column.token
+        pattern, ends = stack.path[1 : frame.length + 1], parent.ends[column.start : column.stop]
+        if not len(ends):
+            _report(pattern, column, rules, bar, found, state)
+            pass_child(frame)
+            continue
+        needed = _needed_to_extend(pattern, column, rules, bar)
+        entries = _count_entries(ends, limits, frame.length) if column.bound >= needed else 0
+        # An entry may end two children, and a child may be both reported and extended.
+        room = free_place(stack) + 2 * entries + 4 * min(entries, len(scratch.tallies)) + len(ends)
+        if room > len(nodes.items):
+            state.room_wanted = room
+            break
+        pass_child(frame)
+        if entries:
+            _visit(parent, column, nodes, stack, scratch, limits, rules, bar, needed)
+            state.work -= 20 + 2 * entries
+    return PAUSED
+
+
+@helper
+def _report(
+    pattern: Codes, column: Record, rules: Rules, bar: Bar, found: PatternArrays, state: Record
+) -> None:
+    if not len(pattern):
+        return
+    least = least_utility(bar, rules, len(pattern))
+    if column.utility > least or (column.utility == least and not loses_tie(bar, pattern)):
+        for place in range(len(pattern)):
+            found.tokens[found.offsets[state.found] + place] = pattern[place]
+        if found.notes.shape[1]:
+            found.notes[state.found, 0], found.notes[state.found, 1] = column.bound, column.shorter
+        keep(found, state, len(pattern), column.utility, column.support)
+
+
+@helper
+def _needed_to_extend(pattern: Codes, column: Record, rules: Rules, bar: Bar) -> int:
+    """Descendants begin with the pattern, so it can show that they would all lose a tie."""
+    needs_full_length = not rules.average and column.shorter < bar.whole
+    shortest = rules.max_length if needs_full_length else 0
+    return least_bound(bar, rules, len(pattern), shortest, ranks_after(bar, pattern))
+
+
+@helper
+def _count_entries(ends: Records, limits: Constraints, length: int) -> int:
+    entries = 0
+    for place in range(len(ends)):
+        if not continues_row(ends, place, limits, length):
+            entries += ends[place].stop - signed(ends[place].start)
+    return entries
+
+
+@helper
+def _visit(
+    parent: Nodes,
+    column: Record,
+    nodes: Nodes,
+    stack: Stack,
+    scratch: Scratch,
+    limits: Constraints,
+    rules: Rules,
+    bar: Bar,
+    needed: int,
+) -> None:
+    """Build a child's node, and descend into it if any of its own children is of use."""
+    frame = stack.frames[stack.state[0].depth]
+    length, start, codes = frame.length, free_place(stack), parent.codes[frame.start :]
+    ends, room = parent.ends[column.start : column.stop], rules.max_length - length
+    seen = tally_items(
+        parent, ends, scratch, limits, length, room, rules.average or rules.is_capped
+    )
+    if limits.no_repeats and length:
+        for item in scratch.seen[:seen]:
+            if codes[item] == column.token & (SAME_STEP - 1):
+                scratch.tallies[item].support = 0
+    if len(limits.item_supports):
+        needed = limits.least_candidate  # A step below the bar may still win, and so bar others.
+    live, top_gain = prune_items(scratch, seen, rules, bar, needed, room)
+    for number in range(live):
+        nodes.codes[start + number] = codes[scratch.seen[number]]
+        clear_item(scratch.tallies[scratch.seen[number]])
+    codes = nodes.codes[start : start + live]
+    missing, missing_item = _find_missing(limits.included, stack.path[1 : length + 1], codes)
+    if not live or missing > room:
+        return
+    rows, entries = copy_rows(parent, ends, nodes, start, scratch, limits, length, room)
+    # A best next step needs its parent's exact utility, however short the parent is.
+    to_add = 1 if len(limits.item_supports) else max(1, rules.min_length - length - 1)
+    tally_children(
+        nodes.items[start:], nodes.values[start:], scratch, rows, rules, room - 1, to_add
+    )
+    children, end_count = list_extensions(nodes, start, scratch, live, top_gain, rules, bar, length)
+    if children:
+        index_ends(nodes, start, scratch, rows, limits, length)
+    if length + 1 >= rules.min_length and missing <= 1:
+        columns = nodes.columns[start + children :]
+        children += list_reports(
+            columns, codes, scratch, column, missing_item, limits, rules, bar, length
+        )
+    for child in scratch.children[: 2 * live]:
+        clear_child(child)
+    if children:
+        descend(stack, start, start + max(entries, end_count, children, live), children, live)
+
+
+@helper
+def _find_missing(included: Codes, pattern: Codes, live_codes: Codes) -> tuple[int, int]:
+    """How many included items the pattern lacks, and one of them. One that is dead is too many."""
+    missing, missing_item = 0, -1
+    for item in included:
+        is_present = is_live = False
+        for token in pattern:
+            is_present |= token & (SAME_STEP - 1) == item
+        for code in live_codes:
+            is_live |= code == item
+        if not is_present:
+            missing, missing_item = missing + (1 if is_live else SAME_STEP), signed(item)
+    return missing, missing_item
