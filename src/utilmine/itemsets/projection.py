@@ -1,6 +1,5 @@
 """Building a node: copy the live items, merge equal baskets, order and index the items."""
 
-
 from utilmine.data.money import MAX_TOTAL
 from utilmine.data.sorting import sort_keyed
 from utilmine.itemsets.bounds import EXACT_SIGNATURES, scatter

@@ -36,7 +36,7 @@ from utilmine.search.walk import (
     pass_child,
 )
 
-# Pruning repeats while a round removes at least one entry in this many.
+# Pruning repeats while a round removes at least one entry for this many that live.
 _WORTHWHILE_PRUNING = 8
 
 

@@ -2,90 +2,94 @@
 
 import math
 
-import numpy as np
-
 from utilmine.data.money import MAX_TOTAL
 from utilmine.data.sorting import replace_smallest
-from utilmine.kernels import Codes, Record, Records, helper, signed, unsigned
+from utilmine.kernels import Codes, Record, Records, helper, prefetch, signed, unsigned
 from utilmine.search.admission import Bar, Rules, discount
-from utilmine.sequences.constraints import Constraints
 from utilmine.sequences.layout import ABSENT, Nodes, Scratch
-from utilmine.sequences.projection import segment_stop
 
 
 @helper
-def tally_items(
-    parent: Nodes,
-    ends: Records,
-    scratch: Scratch,
-    limits: Constraints,
-    length: int,
-    room: int,
-    with_gains: bool,
-) -> int:
-    """Sum, for each item, over the owners in which it can follow; count the items seen.
-
-    A descendant that adds the item lives in those owners. In each it is worth at most the best
-    ceiling, or nothing if it misses that owner. One addition collects at most the item's `gain`.
-    """
-    seen = owner = ceiling = prefix = 0
-    for place in range(len(ends)):
-        if ends[place].owner != owner:
-            owner, ceiling, prefix, other = signed(ends[place].owner), 0, 0, place
-            while other < len(ends) and ends[other].owner == owner:
-                ceiling, prefix = max(ceiling, ends[other].ceiling), max(prefix, ends[other].prefix)
-                other += 1
-        stop = segment_stop(parent.steps, ends, place, limits, length, room)
-        for entry in range(ends[place].start, np.uint32(stop)):
-            tally = scratch.tallies[parent.items[entry]]
-            scratch.seen[unsigned(seen)] = parent.items[entry]
-            seen += tally.support == 0
-            is_new = tally.owner != owner
-            tally.owner = owner
-            tally.support += is_new
-            tally.bound += ceiling * is_new
-            if with_gains:
-                best = 0 if is_new else tally.best_gain
-                tally.best_gain = max(best, parent.values[entry])
-                tally.gain += tally.best_gain - best
-                tally.prefix += prefix * is_new
+def list_items(nodes: Nodes, ends: Records, scratch: Scratch, items: int, entries: int) -> int:
+    """List in `seen` at least the items after these ends, whichever way is quicker."""
+    seen = 0 if items > entries else items
+    for item in range(seen):
+        scratch.seen[item] = item
+    for end in ends[: 0 if seen else len(ends)]:
+        for entry in range(end.start, end.stop):
+            if not scratch.is_live[nodes.items[entry]]:
+                scratch.is_live[nodes.items[entry]], scratch.seen[seen] = True, nodes.items[entry]
+                seen += 1
     return seen
 
 
 @helper
-def prune_items(
-    scratch: Scratch, seen: int, rules: Rules, bar: Bar, needed: int, room: int
-) -> tuple[int, int]:
-    """Number the items that live, listing them first. Return their count and largest gain."""
-    top_gain = _largest_gain(scratch, seen, rules) if rules.is_capped else 0
-    live = 0
-    for place in range(seen):
-        item = scratch.seen[place]
-        tally = scratch.tallies[item]
-        if rules.average:
-            # An item that cannot collect the bar's score pays at least the shortfall.
-            tally.bound -= max(0, bar.whole - tally.gain)
-            scratch.discounts[live] = discount(bar, tally.gain)
-        elif rules.is_capped:
-            tally.bound = min(
-                tally.bound, with_additions(tally.prefix + tally.gain, top_gain, room - 1)
-            )
-        if tally.bound >= needed and tally.support >= rules.min_support:
-            tally.number, scratch.seen[live] = live, item
-            live += 1
-        else:
-            tally.number = -1
-            clear_item(tally)
-    return live, _largest_gain(scratch, live, rules) if rules.is_capped else MAX_TOTAL
+def tally_items(nodes: Nodes, ends: Records, scratch: Scratch) -> None:
+    """Sum each item's support and local bound over the owners in which it can follow.
+
+    A descendant that adds the item lives in those owners. In each it is worth at most the
+    ceiling of the last end before the item, or nothing if it misses that owner.
+    """
+    for place in range(len(ends) - 1, -1, -1):
+        end = ends[place]
+        owner, ceiling = end.owner, max(0, end.ceiling)
+        prefetch(nodes.items, ends[max(place - 4, 0)].start)
+        for entry in range(end.start, end.stop):
+            tally = scratch.tallies[nodes.items[entry]]
+            is_new, tally.owner = tally.owner != owner, owner
+            tally.support += is_new
+            tally.bound += ceiling * is_new
 
 
 @helper
-def _largest_gain(scratch: Scratch, seen: int, rules: Rules) -> int:
-    largest = 0
-    for item in scratch.seen[:seen]:
-        if scratch.tallies[item].support >= rules.min_support:
-            largest = max(largest, scratch.tallies[item].gain)
-    return largest
+def tally_gains(nodes: Nodes, ends: Records, scratch: Scratch) -> None:
+    """Sum, over those owners, each item's best value and the best prefix before it."""
+    owner = prefix = 0
+    for place in range(len(ends)):
+        if ends[place].owner != owner:
+            owner, prefix, other = signed(ends[place].owner), 0, place
+            while other < len(ends) and ends[other].owner == owner:
+                prefix, other = max(prefix, ends[other].prefix), other + 1
+        for entry in range(ends[place].start, ends[place].stop):
+            tally = scratch.gains[nodes.items[entry]]
+            is_new, tally.owner = tally.owner != owner, owner
+            best = 0 if is_new else tally.best
+            tally.best = max(best, nodes.values[entry])
+            tally.gain += tally.best - best
+            tally.prefix += prefix * is_new
+
+
+@helper
+def prune_items(
+    scratch: Scratch, seen: int, rules: Rules, bar: Bar, needed: int, room: int, banned: int
+) -> tuple[int, int, int]:
+    """Mark and number the items that live, listing them first, and clear all tallies.
+
+    Return how many live, how many of those that occur were pruned, and a live gain's bound.
+    """
+    top_gain = 0 if rules.is_capped else MAX_TOTAL
+    for item in scratch.seen[: seen * rules.is_capped]:
+        if scratch.tallies[item].support >= rules.min_support and item != banned:
+            top_gain = max(top_gain, scratch.gains[item].gain)
+    live = pruned = 0
+    for place in range(seen):
+        item = scratch.seen[place]
+        tally, bound = scratch.tallies[item], scratch.tallies[item].bound
+        if rules.average or rules.is_capped:
+            sums = scratch.gains[item]
+            if rules.average:
+                # An item that cannot collect the bar's score pays at least the shortfall.
+                bound -= max(0, bar.whole - sums.gain)
+                scratch.discounts[live] = discount(bar, sums.gain)
+            else:
+                bound = min(bound, with_additions(sums.prefix + sums.gain, top_gain, room - 1))
+            sums.gain = sums.prefix = sums.owner = 0
+        lives = (bound >= needed) & (tally.support >= rules.min_support) & (item != banned)
+        scratch.is_live[item], scratch.numbers[item], scratch.seen[live] = lives, live, item
+        live += lives
+        pruned += (tally.support > 0) - lives
+        tally.bound = tally.owner = tally.support = 0
+    return live, pruned, top_gain
 
 
 @helper
@@ -94,11 +98,6 @@ def with_additions(utility: int, top_gain: int, additions: int) -> int:
     if top_gain * float(additions) >= MAX_TOTAL / 2 or utility >= MAX_TOTAL:
         return 2 * (MAX_TOTAL - 1)
     return utility + top_gain * additions
-
-
-@helper
-def clear_item(tally: Record) -> None:
-    tally.bound = tally.prefix = tally.gain = tally.owner = tally.support = 0
 
 
 @helper
@@ -136,19 +135,15 @@ def tally_children(
 
 @helper
 def _add_end(child: Record, owner: int, utility: int, rest: int) -> None:
-    if child.owner != owner:
-        child.owner, child.best_utility, child.best_ceiling = owner, utility, 0
-        child.support += 1
-        child.utility += utility
-        child.positive += max(0, utility)
-    elif utility > child.best_utility:
-        child.utility += utility - child.best_utility
-        child.positive += max(0, utility) - max(0, child.best_utility)
-        child.best_utility = utility
-    if rest != ABSENT:
-        child.ends += 1
-        child.bound += max(0, utility + rest - child.best_ceiling)
-        child.best_ceiling = max(child.best_ceiling, utility + rest)
+    is_new, child.owner = child.owner != owner, owner
+    before, ceiling = (0, 0) if is_new else (child.best_utility, child.best_ceiling)
+    child.best_utility = utility if is_new else max(utility, before)
+    child.best_ceiling = max(ceiling, utility + rest if rest != ABSENT else 0)
+    child.support += is_new
+    child.ends += rest != ABSENT
+    child.utility += child.best_utility - before
+    child.positive += max(0, child.best_utility) - max(0, before)
+    child.bound += child.best_ceiling - ceiling
 
 
 @helper

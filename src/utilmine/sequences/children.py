@@ -1,6 +1,5 @@
 """Turning a node's tallies into its columns: the children to extend, then those to report."""
 
-
 from utilmine.data.patterns import SAME_STEP
 from utilmine.data.sorting import sort_keyed
 from utilmine.kernels import Codes, Record, helper, signed
@@ -46,6 +45,7 @@ def list_extensions(
             with_additions(child.positive, top_gain, room - 1),
         )
         column.start = child.cursor = start + ends
+        child.owner = 0
         ends += child.ends
         column.stop = start + ends
     return count, ends

@@ -1,8 +1,6 @@
 """Building a node: copy what can follow the pattern, and find where its children end."""
 
-import numpy as np
-
-from utilmine.kernels import Codes, Records, helper, signed, unsigned
+from utilmine.kernels import Codes, Record, Records, helper, signed, unsigned
 from utilmine.sequences.constraints import Constraints
 from utilmine.sequences.layout import ABSENT, Nodes, Scratch
 
@@ -11,117 +9,141 @@ _LONGEST_CHAIN = 8
 
 
 @helper
-def continues_row(ends: Records, place: int, limits: Constraints, length: int) -> bool:
-    """Whether this end shares a row with the one before. A span starts a row at each first item."""
-    if place == 0 or place == len(ends) or (length == 1 and len(limits.span_horizons) > 0):
-        return False
-    return bool(ends[place].stop == ends[place - 1].stop)
-
-
-@helper
-def segment_stop(
-    steps: Codes, ends: Records, place: int, limits: Constraints, length: int, room: int
-) -> int:
-    """Where the entries stop that follow this end more closely than any other, within reach."""
-    end = ends[place]
-    stop = signed(
-        ends[place + 1].start if continues_row(ends, place + 1, limits, length) else end.stop
-    )
-    if len(limits.gap_horizons) and length and room <= _LONGEST_CHAIN:
-        horizon = end.step
-        for _ in range(room):
-            horizon = limits.gap_horizons[horizon]
-        return first_after(steps, end.start, stop, horizon)
-    return stop
-
-
-@helper
-def first_after(steps: Codes, start: int, stop: int, step: int) -> int:
-    """The first of entries `start:stop` in a later step."""
-    low, high = signed(start), signed(stop)
-    while low < high:
-        middle = (low + high) >> 1
-        if steps[middle] <= step:
-            low = middle + 1
-        else:
-            high = middle
-    return low
-
-
-@helper
-def copy_rows(
-    parent: Nodes,
-    ends: Records,
-    nodes: Nodes,
-    start: int,
-    scratch: Scratch,
-    limits: Constraints,
-    length: int,
-    room: int,
+def copy_live(
+    source: Nodes, ends: Records, nodes: Nodes, at: int, scratch: Scratch
 ) -> tuple[int, int]:
-    """Copy the live entries with their best prefixes. Return the numbers of rows and entries.
+    """Copy the live entries to `at` onwards, and their ends to `scratch.ends`.
+
+    Ceilings fall to what the live entries allow, and rows left empty are dropped. The copy
+    never overtakes its source, so it can run in place. Return the ends kept and the new `at`.
+    """
+    kept = first_of_row = ceiling = owner = 0
+    row_start, reach = at, ABSENT
+    for place in range(len(ends)):
+        end, copy, start = ends[place], scratch.ends[kept], at
+        reach = max(reach, end.prefix)
+        for entry in range(end.start, end.stop):
+            item, value, to = source.items[entry], source.values[entry], unsigned(at)
+            nodes.items[to], nodes.values[to], nodes.steps[to] = item, value, source.steps[entry]
+            reach += max(0, value) * scratch.is_live[item]
+            at += scratch.is_live[item]
+        copy.prefix, copy.ceiling, copy.owner = end.prefix, end.ceiling, end.owner
+        copy.start, copy.stop, copy.step, copy.opens_row = start, at, end.step, end.opens_row
+        kept += 1
+        if place + 1 == len(ends) or ends[place + 1].opens_row:
+            ceiling, owner = max(reach, ceiling * (copy.owner == owner)), signed(copy.owner)
+            for earlier in range(first_of_row, kept):
+                scratch.ends[earlier].ceiling = min(scratch.ends[earlier].ceiling, ceiling)
+            kept = first_of_row = kept if at > row_start else first_of_row
+            row_start, reach = at, ABSENT
+    return kept, at
+
+
+@helper
+def find_prefixes(
+    nodes: Nodes, ends: Records, start: int, scratch: Scratch, horizons: Codes
+) -> int:
+    """Renumber the copied entries, and give each its best prefixes. Count the rows.
 
     `window[first:last]` holds the ends in earlier steps that the gap still allows and that no
     later one beats, so its first is the best.
     """
-    window, horizons = scratch.window, limits.gap_horizons
-    items, values, steps = nodes.items[start:], nodes.values[start:], nodes.steps[start:]
-    rows = copied = row_start = first = last = 0
+    window, rows, first, last = scratch.window, 0, 0, 0
     for place in range(len(ends)):
-        end, is_in_window = ends[place], False
-        stop = segment_stop(parent.steps, ends, place, limits, length, room)
-        for entry in range(end.start, np.uint32(stop)):
-            number, step = scratch.tallies[parent.items[entry]].number, parent.steps[entry]
-            if number < 0:
-                continue
-            if not is_in_window and step > end.step:
-                last, is_in_window = _admit(window, first, last, ends, place), True
-            while len(horizons) and first < last and horizons[ends[window[first]].step] < step:
+        end = ends[place]
+        if end.opens_row:
+            scratch.rows[rows].start, scratch.rows[rows].owner = end.start - start, end.owner
+            rows, first, last = rows + 1, 0, 0
+        scratch.rows[rows - 1].stop = end.stop - start
+        entry = signed(end.start)
+        while first < last and len(horizons) and horizons[ends[window[first]].step] < end.step:
+            first += 1
+        best = ends[window[first]].prefix if first < last else ABSENT
+        while entry < end.stop and nodes.steps[unsigned(entry)] == end.step:
+            _set_context(nodes, entry, scratch, start, best, end.prefix)
+            entry += 1
+        while last > first and ends[window[last - 1]].prefix <= end.prefix:
+            last -= 1
+        window[last], last = place, last + 1
+        best = ends[window[first]].prefix
+        for later in range(entry, end.stop):
+            while (
+                len(horizons)
+                and first < last
+                and horizons[ends[window[first]].step] < nodes.steps[later]
+            ):
                 first += 1
-            at = unsigned(copied)
-            items[at], values[at], steps[at] = number, parent.values[entry], step
-            scratch.contexts[at].before = ends[window[first]].prefix if first < last else ABSENT
-            scratch.contexts[at].beside = ABSENT if is_in_window else end.prefix
-            copied += 1
-        if continues_row(ends, place + 1, limits, length):
-            last = last if is_in_window else _admit(window, first, last, ends, place)
-        else:
-            row = scratch.rows[rows]
-            row.start, row.stop, row.owner = row_start, copied, end.owner
-            rows += copied > row_start
-            row_start, first, last = copied, 0, 0
-    return rows, copied
+                best = ends[window[first]].prefix if first < last else ABSENT
+            _set_context(nodes, later, scratch, start, best, ABSENT)
+    return rows
 
 
 @helper
-def _admit(window: Codes, first: int, last: int, ends: Records, place: int) -> int:
-    while last > first and ends[window[last - 1]].prefix <= ends[place].prefix:
-        last -= 1
-    window[last] = place
-    return last + 1
+def _set_context(
+    nodes: Nodes, entry: int, scratch: Scratch, start: int, before: int, beside: int
+) -> None:
+    context = scratch.contexts[unsigned(entry - start)]
+    context.before, context.beside = before, beside
+    nodes.items[unsigned(entry)] = scratch.numbers[nodes.items[unsigned(entry)]]
 
 
 @helper
 def index_ends(
-    nodes: Nodes, start: int, scratch: Scratch, rows: int, limits: Constraints, length: int
+    nodes: Nodes,
+    start: int,
+    scratch: Scratch,
+    rows: int,
+    limits: Constraints,
+    room: int,
+    length: int,
 ) -> None:
-    """List the ends of each child that was given a cursor."""
+    """List the ends of each child that was given a cursor. Each may take `room` more items."""
+    starts_span = length == 0 and len(limits.span_horizons) > 0
+    is_limited = starts_span or (len(limits.gap_horizons) > 0 and room <= _LONGEST_CHAIN)
     for number in range(rows):
         row = scratch.rows[number]
         for entry in range(row.start, row.stop):
             context, at = scratch.contexts[entry], unsigned(start + entry)
             for same_step in range(2):
-                prefix = context.beside if same_step else context.before
-                if prefix == ABSENT or context.rest == ABSENT:
+                prefix, child = (
+                    context.beside if same_step else context.before,
+                    scratch.children[2 * nodes.items[at] + same_step],
+                )
+                if prefix == ABSENT or not child.ends or context.rest == ABSENT:
                     continue
-                child = scratch.children[2 * nodes.items[at] + same_step]
-                if child.ends:
-                    end = nodes.ends[child.cursor]
-                    child.cursor += 1
-                    end.prefix = prefix + nodes.values[at]
-                    end.ceiling = end.prefix + context.rest
-                    end.start, end.stop = start + entry + 1, start + row.stop
-                    end.step, end.owner = nodes.steps[at], row.owner
-                    if length == 0 and len(limits.span_horizons):
-                        horizon = limits.span_horizons[end.step]
-                        end.stop = first_after(nodes.steps, end.start, end.stop, horizon)
+                end = nodes.ends[child.cursor]
+                end.prefix, end.owner = prefix + nodes.values[at], row.owner
+                end.start, end.stop, end.step = start + entry + 1, start + row.stop, nodes.steps[at]
+                end.ceiling, end.opens_row = end.prefix + context.rest, True
+                if child.owner == row.owner:
+                    _follow(
+                        nodes.ends[child.cursor - 1], end, child.row == number and not starts_span
+                    )
+                child.cursor, child.owner, child.row = child.cursor + 1, row.owner, number
+                if is_limited:
+                    _cut_at_horizon(nodes.steps, end, limits, room, starts_span)
+
+
+@helper
+def _follow(earlier: Record, end: Record, shares_row: bool) -> None:
+    end.ceiling = max(end.ceiling, earlier.ceiling)
+    if shares_row:
+        earlier.stop, end.opens_row = min(earlier.stop, end.start), False
+
+
+@helper
+def _cut_at_horizon(
+    steps: Codes, end: Record, limits: Constraints, room: int, starts_span: bool
+) -> None:
+    """Leave out what lies past the span, or past as many gaps as there is room for items."""
+    horizon = limits.span_horizons[end.step] if starts_span else steps[end.stop - 1]
+    if len(limits.gap_horizons) and room <= _LONGEST_CHAIN:
+        chained = end.step
+        for _ in range(room):
+            chained = limits.gap_horizons[chained]
+        horizon = min(horizon, chained)
+    low, high = signed(end.start), signed(end.stop)
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if steps[middle] <= horizon else (low, middle)
+    end.stop = low

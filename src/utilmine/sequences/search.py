@@ -3,6 +3,8 @@
 docs/methods.md explains it, and proves its bounds.
 """
 
+# Pruning repeats while a round removes at least one item for this many that live.
+
 import numpy as np
 
 from utilmine.data.patterns import SAME_STEP, PatternArrays
@@ -32,21 +34,25 @@ from utilmine.search.walk import (
 )
 from utilmine.sequences.bounds import (
     clear_child,
-    clear_item,
+    list_items,
     prune_items,
     tally_children,
+    tally_gains,
     tally_items,
 )
 from utilmine.sequences.children import list_extensions, list_reports
 from utilmine.sequences.constraints import Constraints
 from utilmine.sequences.layout import COLUMN, END, Nodes, Scratch
-from utilmine.sequences.projection import continues_row, copy_rows, index_ends
+from utilmine.sequences.projection import copy_live, find_prefixes, index_ends
+
+_WORTHWHILE_PRUNING = 2
 
 
 def sequence_branch(data: Sequences) -> Branch:
     """The whole search, as one branch. The empty pattern ends at step 0 of every sequence."""
     ends = np.zeros(len(data), END)
     ends["start"], ends["stop"] = data.offsets[:-1], data.offsets[1:]
+    ends["opens_row"] = True
     ends["ceiling"], ends["owner"] = data.gains, np.arange(1, len(data) + 1)
     columns = np.array([(0, 2**63 - 1, 2**63 - 1, 0, len(data), 0, len(data))], COLUMN)
     codes = np.arange(len(data.catalog), dtype=np.uint32)
@@ -96,7 +102,7 @@ def _search(
             pass_child(frame)
             continue
         needed = _needed_to_extend(pattern, column, rules, bar)
-        entries = _count_entries(ends, limits, frame.length) if column.bound >= needed else 0
+        entries = _count_entries(ends) if column.bound >= needed else 0
         # An entry may end two children, and a child may be both reported and extended.
         room = free_place(stack) + 2 * entries + 4 * min(entries, len(scratch.tallies)) + len(ends)
         if room > len(nodes.items):
@@ -104,7 +110,7 @@ def _search(
             break
         pass_child(frame)
         if entries:
-            _visit(parent, column, nodes, stack, scratch, limits, rules, bar, needed)
+            _visit(parent, column, nodes, stack, scratch, limits, rules, bar, needed, entries)
             state.work -= 20 + 2 * entries
     return PAUSED
 
@@ -133,11 +139,10 @@ def _needed_to_extend(pattern: Codes, column: Record, rules: Rules, bar: Bar) ->
 
 
 @helper
-def _count_entries(ends: Records, limits: Constraints, length: int) -> int:
+def _count_entries(ends: Records) -> int:
     entries = 0
-    for place in range(len(ends)):
-        if not continues_row(ends, place, limits, length):
-            entries += ends[place].stop - signed(ends[place].start)
+    for end in ends:
+        entries += end.stop - signed(end.start)
     return entries
 
 
@@ -152,37 +157,33 @@ def _visit(
     rules: Rules,
     bar: Bar,
     needed: int,
+    entries: int,
 ) -> None:
     """Build a child's node, and descend into it if any of its own children is of use."""
     frame = stack.frames[stack.state[0].depth]
-    length, start, codes = frame.length, free_place(stack), parent.codes[frame.start :]
-    ends, room = parent.ends[column.start : column.stop], rules.max_length - length
-    seen = tally_items(
-        parent, ends, scratch, limits, length, room, rules.average or rules.is_capped
+    length, start, room = frame.length, free_place(stack), rules.max_length - frame.length
+    is_next_steps = len(limits.item_supports) > 0
+    # A next step below the bar may still win, and so keep the others out.
+    needed = limits.least_candidate if is_next_steps else needed
+    live, ends, end, top_gain = _copy_pruned(
+        parent, column, nodes, start, frame, scratch, limits, rules, bar, needed, entries
     )
-    if limits.no_repeats and length:
-        for item in scratch.seen[:seen]:
-            if codes[item] == column.token & (SAME_STEP - 1):
-                scratch.tallies[item].support = 0
-    if len(limits.item_supports):
-        needed = limits.least_candidate  # A step below the bar may still win, and so bar others.
-    live, top_gain = prune_items(scratch, seen, rules, bar, needed, room)
-    for number in range(live):
-        nodes.codes[start + number] = codes[scratch.seen[number]]
-        clear_item(scratch.tallies[scratch.seen[number]])
     codes = nodes.codes[start : start + live]
+    for number in range(live):
+        codes[number] = parent.codes[frame.start + scratch.seen[number]]
+        scratch.is_live[scratch.seen[number]] = False
     missing, missing_item = _find_missing(limits.included, stack.path[1 : length + 1], codes)
     if not live or missing > room:
         return
-    rows, entries = copy_rows(parent, ends, nodes, start, scratch, limits, length, room)
+    rows = find_prefixes(nodes, scratch.ends[:ends], start, scratch, limits.gap_horizons)
     # A best next step needs its parent's exact utility, however short the parent is.
-    to_add = 1 if len(limits.item_supports) else max(1, rules.min_length - length - 1)
+    to_add = 1 if is_next_steps else max(1, rules.min_length - length - 1)
     tally_children(
         nodes.items[start:], nodes.values[start:], scratch, rows, rules, room - 1, to_add
     )
-    children, end_count = list_extensions(nodes, start, scratch, live, top_gain, rules, bar, length)
+    children, ends = list_extensions(nodes, start, scratch, live, top_gain, rules, bar, length)
     if children:
-        index_ends(nodes, start, scratch, rows, limits, length)
+        index_ends(nodes, start, scratch, rows, limits, room - 1, length)
     if length + 1 >= rules.min_length and missing <= 1:
         columns = nodes.columns[start + children :]
         children += list_reports(
@@ -191,7 +192,47 @@ def _visit(
     for child in scratch.children[: 2 * live]:
         clear_child(child)
     if children:
-        descend(stack, start, start + max(entries, end_count, children, live), children, live)
+        descend(stack, start, max(end, start + max(ends, children)), children, live)
+
+
+@helper
+def _copy_pruned(
+    parent: Nodes,
+    column: Record,
+    nodes: Nodes,
+    start: int,
+    frame: Record,
+    scratch: Scratch,
+    limits: Constraints,
+    rules: Rules,
+    bar: Bar,
+    needed: int,
+    entries: int,
+) -> tuple[int, int, int, int]:
+    """Prune and copy, again while that pays: fewer items lower every bound.
+
+    Return the numbers of live items and of ends, where the copy stops, and the largest gain.
+    """
+    ends, room, banned = (
+        parent.ends[column.start : column.stop],
+        rules.max_length - frame.length,
+        -1,
+    )
+    live = list_items(parent, ends, scratch, frame.items, entries)
+    for item in scratch.seen[: live * (limits.no_repeats and frame.length > 0)]:
+        if parent.codes[frame.start + item] == column.token & (SAME_STEP - 1):
+            banned = signed(item)
+    end, is_copied = start, False
+    while True:
+        tally_items(parent, ends, scratch)
+        if rules.average or rules.is_capped:
+            tally_gains(parent, ends, scratch)
+        live, pruned, top_gain = prune_items(scratch, live, rules, bar, needed, room, banned)
+        if live and (pruned or not is_copied):
+            count, end = copy_live(parent, ends, nodes, start, scratch)
+            parent, ends, is_copied = nodes, scratch.ends[:count], True
+        if not live or room == 1 or pruned * _WORTHWHILE_PRUNING <= live:
+            return live, len(ends), end, top_gain
 
 
 @helper
