@@ -107,3 +107,9 @@ def random_order_limits(rng):
     if rng.random() < 0.25:
         options["no_repeats"] = limits["no_repeats"] = True
     return options, limits
+
+
+def toy():
+    """The running example of the HUPSampler paper, with items A to F as 0 to 5."""
+    text = "B20 C12 E30 | A2 C16 F10 | A8 B15 E20 F6 | B5 D6 | A6 B15 C8 D6 E20 | A6 C8 D6"
+    return [{"ABCDEF".index(w[0]): int(w[1:]) for w in part.split()} for part in text.split("|")]

@@ -30,7 +30,7 @@ def test_scores_and_holders_match_direct_sums(seed, monkeypatch):
     data = encode(baskets)
     evaluator = evaluate.Evaluator(data, arrays, threads=1 + seed % 2)
     (utilities, supports), holders = evaluator.score(data), evaluator.holders(data)
-    owner_counts = evaluator.score(data, owners)[1]
+    owner_counts = evaluator.score_by_owner(data, owners)[2]
     for row, items in enumerate(patterns):
         worth = {n: sum(b[i] for i in items) for n, b in enumerate(baskets) if b.keys() >= {*items}}
         assert (utilities[row], supports[row]) == (sum(worth.values()), len(worth))

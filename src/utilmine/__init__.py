@@ -8,8 +8,10 @@ from utilmine.errors import InputError, LimitError, OutputError, UsageError, Uti
 if TYPE_CHECKING:
     from utilmine.data.baskets import Baskets
     from utilmine.data.sequences import Sequences
+    from utilmine.jobs.contrast import contrast_itemsets
     from utilmine.jobs.describe import describe
     from utilmine.jobs.itemsets import mine_itemsets
+    from utilmine.jobs.sample import sample_itemsets
     from utilmine.jobs.sequences import mine_next_steps, mine_sequences
     from utilmine.reading.databases import read_baskets, read_sequences
     from utilmine.results.description import Description
@@ -26,6 +28,7 @@ __all__ = [
     "Sequences",
     "UsageError",
     "UtilmineError",
+    "contrast_itemsets",
     "describe",
     "mine_itemsets",
     "mine_next_steps",
@@ -34,22 +37,25 @@ __all__ = [
     "parse_sequence",
     "read_baskets",
     "read_sequences",
+    "sample_itemsets",
 ]
 
 # Loaded on first use, so that `--help` waits for neither Numba nor Polars.
 _HOMES = {
-    "parse_sequence": "results.notation",
-    "read_sequences": "reading.databases",
-    "mine_next_steps": "jobs.sequences",
-    "mine_sequences": "jobs.sequences",
-    "Sequences": "data.sequences",
     "Baskets": "data.baskets",
     "Description": "results.description",
     "Patterns": "results.patterns",
+    "Sequences": "data.sequences",
+    "contrast_itemsets": "jobs.contrast",
     "describe": "jobs.describe",
     "mine_itemsets": "jobs.itemsets",
+    "mine_next_steps": "jobs.sequences",
+    "mine_sequences": "jobs.sequences",
     "parse_pattern": "results.notation",
+    "parse_sequence": "results.notation",
     "read_baskets": "reading.databases",
+    "read_sequences": "reading.databases",
+    "sample_itemsets": "jobs.sample",
 }
 
 if not TYPE_CHECKING:

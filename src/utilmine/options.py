@@ -1,21 +1,26 @@
-"""Every keyword of the API, declared once. The command line makes its flags from these."""
+"""Every keyword of the API, declared once. The command line makes its flags from these.
+
+A group's docstring is its heading in `--help`. Groups without one only combine others.
+"""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from decimal import Decimal
+from fractions import Fraction
 from typing import Annotated, Any, BinaryIO, Literal, NamedTuple, TypeAlias, TypedDict
 
 from utilmine.errors import UsageError
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Distance: TypeAlias = int | str | timedelta
-Number: TypeAlias = int | float | Decimal | str
+Number: TypeAlias = int | float | Decimal | Fraction | str
 
 
 class Help(NamedTuple):
     metavar: str
     text: str
+    opposite: str = ""  # The flag that turns it off.
 
 
 def _column(text: str) -> Help:
@@ -51,19 +56,35 @@ class HistoryOptions(LineOptions, total=False):
     step: Annotated[str | int | None, Help("1d", "Make one step of each hour, day, week or month.")]
 
 
-class RankingOptions(TypedDict, total=False):
+class GroupOptions(TypedDict, total=False):
+    """Reading a table"""
+
+    group: Annotated[str | None, _column("The group that the basket is in.")]
+    customer: Annotated[str | None, _column("Whose purchase it was.")]
+
+
+class ReadBasketOptions(BasketOptions, GroupOptions, total=False):
+    pass
+
+
+class LimitOptions(TypedDict, total=False):
     """Which patterns"""
 
     min_utility: Annotated[Number | None, Help("X", "Score at least X.")]
     min_share: Annotated[Number | None, Help("SHARE", "The same, as a share: 0.5% or 0.005.")]
-    top: Annotated[int | None, Help("K", "The K best. Without a minimum, 20.")]
-    ties: Annotated[bool, Help("", "With --top, also all that tie with the last.")]
     min_length: Annotated[int | None, Help("N", "At least N items.")]
     max_length: Annotated[int | None, Help("N", "At most N items.")]
     min_support: Annotated[int | None, Help("N", "In at least N baskets or sequences.")]
 
 
-class QueryOptions(RankingOptions, total=False):
+class TopOptions(TypedDict, total=False):
+    """Which patterns"""
+
+    top: Annotated[int | None, Help("K", "The K best. Without a minimum, 20.")]
+    ties: Annotated[bool, Help("", "With --top, also all that tie with the last.")]
+
+
+class MeasureOptions(TypedDict, total=False):
     """Which patterns"""
 
     measure: Annotated[
@@ -89,25 +110,82 @@ class WeightOptions(TypedDict, total=False):
     ]
 
 
+class SeedOptions(TypedDict, total=False):
+    """Running"""
+
+    seed: Annotated[int | None, Help("N", "Fixes whatever is random. By default, 0.")]
+
+
+class DrawOptions(TypedDict, total=False):
+    """Drawing"""
+
+    n: Annotated[int | None, Help("N", "How many draws. By default, 20.")]
+    method: Annotated[
+        Literal["exact", "hupsampler"], Help("exact|hupsampler", "Only exact is proportional.")
+    ]
+
+
+class SamplerOptions(TypedDict, total=False):
+    """Mining a sample"""
+
+    approximate: Annotated[bool, Help("", "Mine a sample of the baskets. Needs a minimum.")]
+    sampler: Annotated[
+        Literal["verified", "uniform", "weighted"],
+        Help("NAME", "verified (the default), uniform or weighted."),
+    ]
+    verify: Annotated[bool, Help("", "Check on all the data, or report estimates.", "--no-verify")]
+    slack: Annotated[float | None, Help("SHARE", "verified: how far to lower the minimum.")]
+    epsilon: Annotated[float | None, Help("SHARE", "uniform, weighted: the error in a share.")]
+    delta: Annotated[float | None, Help("P", "The chance of failure. By default, 0.05.")]
+
+
+class SignificanceOptions(TypedDict, total=False):
+    """Testing"""
+
+    groups: Annotated[str | Sequence[str] | None, Help("A [B]", "A against B, or the rest.")]
+    alpha: Annotated[float | None, Help("P", "The error rate. By default, 0.05.")]
+    correction: Annotated[
+        Literal["by", "bh", "tarone", "westfall-young", "rb20"],
+        Help("NAME", "by (the default), bh, tarone, westfall-young or rb20."),
+    ]
+    holdout: Annotated[bool, Help("", "Find on one half, test on the other.", "--no-holdout")]
+    permutations: Annotated[int | None, Help("N", "For westfall-young. By default, 1000.")]
+
+
 class RunOptions(TypedDict, total=False):
     """Running"""
 
     threads: Annotated[int | None, Help("N", "By default, every core.")]
-    progress: Annotated[bool, Help("", "Show the summary and progress on standard error.")]
+    progress: Annotated[bool, Help("", "Show the summary and progress on stderr.", "--quiet")]
 
 
-class ResultOptions(RunOptions, total=False):
+class OutputOptions(TypedDict, total=False):
     """Running"""
 
     output: Annotated[
         FilePath | BinaryIO | None, Help("FILE", "Write .csv, .tsv, .parquet, .jsonl or .txt.")
     ]
-    unsorted: Annotated[bool, Help("", "Skip the sort, and stream to the output.")]
     max_patterns: Annotated[int | None, Help("N", "Refuse to hold more. By default, 10 million.")]
+
+
+class StreamOptions(TypedDict, total=False):
+    """Running"""
+
+    unsorted: Annotated[bool, Help("", "Skip the sort, and stream to the output.")]
     time_limit: Annotated[float | None, Help("SECONDS", "Stop, and keep what was found.")]
 
 
-class ItemsetOptions(BasketOptions, QueryOptions, ResultOptions, total=False):
+class QueryOptions(TopOptions, LimitOptions, MeasureOptions, total=False):
+    pass
+
+
+class ResultOptions(OutputOptions, StreamOptions, RunOptions, total=False):
+    pass
+
+
+class ItemsetOptions(
+    BasketOptions, QueryOptions, SamplerOptions, ResultOptions, SeedOptions, total=False
+):
     pass
 
 
@@ -116,7 +194,38 @@ class SequenceOptions(HistoryOptions, QueryOptions, OrderOptions, ResultOptions,
 
 
 class NextStepOptions(
-    HistoryOptions, RankingOptions, OrderOptions, WeightOptions, ResultOptions, total=False
+    HistoryOptions,
+    TopOptions,
+    LimitOptions,
+    OrderOptions,
+    WeightOptions,
+    ResultOptions,
+    total=False,
+):
+    pass
+
+
+class SampleOptions(
+    BasketOptions,
+    DrawOptions,
+    LimitOptions,
+    MeasureOptions,
+    OutputOptions,
+    RunOptions,
+    SeedOptions,
+    total=False,
+):
+    pass
+
+
+class ContrastOptions(
+    ReadBasketOptions,
+    QueryOptions,
+    SignificanceOptions,
+    SamplerOptions,
+    ResultOptions,
+    SeedOptions,
+    total=False,
 ):
     pass
 
@@ -137,4 +246,4 @@ def check_known(options: Iterable[str], group: type) -> None:
 
 
 def flag(keyword: str) -> str:
-    return "--" + keyword.replace("_", "-")
+    return ("--" if len(keyword) > 1 else "-") + keyword.replace("_", "-")

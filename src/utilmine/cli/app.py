@@ -10,7 +10,7 @@ import typer
 
 import utilmine
 from utilmine import options
-from utilmine.cli.flags import parameters
+from utilmine.cli.flags import parameters, spread_groups
 from utilmine.errors import LimitError, UtilmineError
 
 _INTERRUPTED = 130
@@ -25,7 +25,7 @@ app = typer.Typer(
 )
 
 
-def _add_command(name: str, function: str, question: str, *groups: type) -> None:
+def _add_command(name: str, function: str, job_options: type, question: str) -> None:
     def command(file: str, **flags: Any) -> None:
         keywords = {"progress": True} | {k: v for k, v in flags.items() if v is not None}
         if "output" in flags and "output" not in keywords and not sys.stdout.isatty():
@@ -36,7 +36,7 @@ def _add_command(name: str, function: str, question: str, *groups: type) -> None
     file = inspect.Parameter(
         "file", inspect.Parameter.KEYWORD_ONLY, annotation=Annotated[str, about]
     )
-    signature = inspect.Signature([file, *parameters(groups)])
+    signature = inspect.Signature([file, *parameters(job_options)])
     command.__signature__ = signature  # type: ignore[attr-defined]
     command.__annotations__ = {p.name: p.annotation for p in signature.parameters.values()}
     app.command(name, help=question, no_args_is_help=True)(command)
@@ -69,47 +69,34 @@ def _fail(message: str, status: int) -> int:
     return status
 
 
+_add_command("itemsets", "mine_itemsets", options.ItemsetOptions, "Which combinations earn most?")
 _add_command(
-    "itemsets",
-    "mine_itemsets",
-    "Which combinations earn most?",
-    options.BasketOptions,
-    options.QueryOptions,
-    options.ResultOptions,
+    "sequences", "mine_sequences", options.SequenceOptions, "Which orders of purchase earn most?"
 )
 _add_command(
-    "sequences",
-    "mine_sequences",
-    "Which orders of purchase earn most?",
-    options.HistoryOptions,
-    options.QueryOptions,
-    options.OrderOptions,
-    options.ResultOptions,
+    "next-steps", "mine_next_steps", options.NextStepOptions, "What best follows each sequence?"
 )
 _add_command(
-    "next-steps",
-    "mine_next_steps",
-    "What best follows each sequence?",
-    options.HistoryOptions,
-    options.RankingOptions,
-    options.OrderOptions,
-    options.WeightOptions,
-    options.ResultOptions,
+    "sample", "sample_itemsets", options.SampleOptions, "Show me valuable combinations, at once."
+)
+_add_command(
+    "contrast",
+    "contrast_itemsets",
+    options.ContrastOptions,
+    "Which valuable combinations differ between two groups?",
 )
 _add_command(
     "describe",
     "describe",
+    options.DescribeOptions,
     "What is in this data, and which threshold is sensible?",
-    options.BasketOptions,
-    options.HistoryOptions,
-    options.RunOptions,
 )
 
 
 def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        app(prog_name="utilmine")
+        app(spread_groups(sys.argv[1:]), prog_name="utilmine")
     except SystemExit as stop:
         # Everything is written by now. An orderly exit would spend a tenth of a second freeing
         # memory, and after Ctrl-C it could pull the compiler from under a running thread.

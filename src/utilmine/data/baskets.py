@@ -1,12 +1,14 @@
 """The encoded basket database."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from utilmine.data.catalog import Catalog
-from utilmine.data.database import Database
+from utilmine.data.database import Database, Tags
 from utilmine.data.money import Amounts
+from utilmine.data.runs import offsets_of, run_sums, take_runs
 from utilmine.data.sorting import KEYED, sort_keyed
 from utilmine.data.summary import Summary
 from utilmine.kernels import Codes, Ints, Records, kernel
@@ -17,6 +19,43 @@ class Baskets(Database):
     """Baskets ready to be mined, any number of times. Each has distinct, ascending item codes."""
 
     noun = "basket"
+
+    customers: Tags | None = None
+    groups: Tags | None = None
+
+    def take(self, rows: Ints) -> "Baskets":
+        return self._with_rows(rows, *take_runs(self.offsets, rows, self.items, self.values))
+
+    def between(self, start: int, stop: int) -> "Baskets":
+        """A run of the baskets, sharing their memory."""
+        offsets = self.offsets[start : stop + 1]
+        entries = slice(offsets[0], offsets[-1])
+        arrays = offsets - offsets[0], self.items[entries], self.values[entries]
+        return self._with_rows(slice(start, stop), *arrays)
+
+    def only_entries(self, is_kept: NDArray[np.bool_]) -> "Baskets":
+        """Baskets may be left empty."""
+        offsets = offsets_of(run_sums(is_kept, self.offsets))
+        return replace(
+            self, offsets=offsets, items=self.items[is_kept], values=self.values[is_kept]
+        )
+
+    def _with_rows(
+        self, rows: Ints | slice, offsets: Ints, items: Codes, values: Ints
+    ) -> "Baskets":
+        ids, customers, groups = (
+            tags and tags._replace(codes=tags.codes[rows])
+            for tags in (self.ids, self.customers, self.groups)
+        )
+        return replace(
+            self,
+            offsets=offsets,
+            items=items,
+            values=values,
+            ids=ids,
+            customers=customers,
+            groups=groups,
+        )
 
     def _sum_items(self, utilities: Ints, supports: Ints) -> None:
         _add_entries(self.items, self.values, utilities, supports)
@@ -44,7 +83,7 @@ def from_runs(
 
 def group_lines(baskets: Codes, items: Codes, values: Ints) -> tuple[Ints, Codes, Ints]:
     """Bring the lines of each basket together, given dense basket numbers."""
-    offsets = np.concatenate([[0], np.bincount(baskets).cumsum()])
+    offsets = offsets_of(np.bincount(baskets))
     grouped = np.empty_like(items), np.empty_like(values)
     _deal_lines(baskets, items, values, offsets.copy(), *grouped)
     return offsets, *grouped

@@ -1,15 +1,30 @@
 """What encoded baskets and sequences have in common."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from utilmine.data.catalog import Catalog
+from utilmine.data.runs import run_sums
 from utilmine.data.summary import Summary, counted
 from utilmine.kernels import Codes, Ints
+
+
+class Tags(NamedTuple):
+    """A label for each row: `names[codes[row]]`, or none where the code is -1.
+
+    `conflict` describes a row whose lines disagree. It matters only to a job that uses these.
+    """
+
+    names: Any
+    codes: Ints
+    conflict: str | None = None
+
+    def name(self, code: int) -> str:
+        return str(self.names[int(code)])
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -24,6 +39,7 @@ class Database(ABC):
     scale: int
     catalog: Catalog
     summary: Summary
+    ids: Tags | None = field(default=None, kw_only=True)  # Without them, rows count from 1.
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -43,7 +59,7 @@ class Database(ABC):
     def gains(self) -> Ints:
         """Each row's positive utility."""
         values = np.maximum(self.values, 0) if self.summary.negative_lines else self.values
-        return row_sums(values, self.offsets)
+        return run_sums(values, self.offsets)
 
     @cached_property
     def positive_total(self) -> int:
@@ -58,9 +74,3 @@ class Database(ABC):
 
     @abstractmethod
     def _sum_items(self, utilities: Ints, supports: Ints) -> None: ...
-
-
-def row_sums(values: Ints, offsets: Ints) -> Ints:
-    sums, is_filled = np.zeros(len(offsets) - 1, np.int64), offsets[1:] > offsets[:-1]
-    sums[is_filled] = np.add.reduceat(values, offsets[:-1][is_filled], dtype=np.int64)
-    return sums

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from utilmine.kernels import Codes, Ints, kernel, prefetch
+from utilmine.data.runs import take_runs
+from utilmine.kernels import Codes, Ints
 
 # In a sequence, marks an item that joins the step before it. Comparing tokens then gives the
 # same order as comparing nested tuples.
@@ -67,19 +68,5 @@ class PatternArrays(NamedTuple):
 
     def take(self, rows: Ints) -> "PatternArrays":
         """A copy of the given patterns, in the given order."""
-        offsets = np.zeros(len(rows) + 1, np.int64)
-        np.cumsum(self.lengths[rows], out=offsets[1:])
-        tokens = np.empty(offsets[-1], np.uint32)
-        _gather_tokens(self.tokens, self.offsets[rows], offsets, tokens)
-        columns = (column.take(rows, axis=0) for column in self[2:])
-        return PatternArrays(tokens, offsets, *columns)
-
-
-@kernel
-def _gather_tokens(source: Codes, starts: Ints, offsets: Ints, target: Codes) -> None:
-    for row in range(len(starts)):
-        prefetch(source, starts[min(row + 16, len(starts) - 1)])
-        prefetch(source, starts[min(row + 16, len(starts) - 1)] + 12)
-        tokens, copy = source[starts[row] :], target[offsets[row] : offsets[row + 1]]
-        for place in range(len(copy)):
-            copy[place] = tokens[place]
+        offsets, tokens = take_runs(self.offsets, rows, self.tokens)
+        return PatternArrays(tokens, offsets, *(column.take(rows, axis=0) for column in self[2:]))

@@ -8,6 +8,7 @@ import numpy as np
 
 from utilmine.data.baskets import Baskets
 from utilmine.data.patterns import PatternArrays
+from utilmine.data.runs import offsets_of
 from utilmine.data.sorting import KEYED, sort_keyed
 from utilmine.itemsets.index import UNUSED, ItemIndex, build_index, keep_holders
 from utilmine.kernels import Codes, Ints, Records, helper, kernel
@@ -33,6 +34,7 @@ class _Scores(NamedTuple):
 
     utilities: Ints
     supports: Ints
+    owners: Ints
     holders: Holders  # Filled only if it has room.
 
 
@@ -62,10 +64,13 @@ class Evaluator:
         self._rows = dictionary_order(renumbered, threads)
         self._patterns = renumbered.take(self._rows)
 
-    def score(self, data: Baskets, owners: Codes = _NO_OWNERS) -> tuple[Ints, Ints]:
-        """Each pattern's utility and support. Given ascending owners, support counts those."""
-        scores = self._scan(data, owners, self._room_for(np.zeros(0, np.int64)))
-        return scores.utilities, scores.supports
+    def score(self, data: Baskets) -> tuple[Ints, Ints]:
+        """Each pattern's utility and support."""
+        return self.score_by_owner(data, _NO_OWNERS)[:2]
+
+    def score_by_owner(self, data: Baskets, owners: Codes) -> tuple[Ints, Ints, Ints]:
+        """The same, and its number of distinct owners, given each basket's in ascending order."""
+        return self._scan(data, owners, self._room_for(np.zeros(0, np.int64)))[:3]
 
     def holders(self, data: Baskets) -> Holders:
         """The baskets behind each pattern, ascending."""
@@ -73,12 +78,12 @@ class Evaluator:
 
     @staticmethod
     def _room_for(supports: Ints) -> Holders:
-        offsets = np.concatenate([[0], supports.cumsum()])
+        offsets = offsets_of(supports)
         return Holders(offsets, np.empty(offsets[-1], np.uint32), np.empty(offsets[-1], np.int64))
 
     def _scan(self, data: Baskets, owners: Codes, holders: Holders) -> _Scores:
         count = len(self._rows)
-        scores = _Scores(np.zeros(count, np.int64), np.zeros(count, np.int64), holders)
+        scores = _Scores._make([*np.zeros((3, count), np.int64), holders])
         starts = np.arange(0, len(data) if count else 0, _BLOCK_BASKETS)
         if len(owners):
             starts = np.unique(owners.searchsorted(owners[starts]))
@@ -157,17 +162,18 @@ def _extend(trail: _Trail, depth: int, index: ItemIndex, item: int) -> None:
 def _add(
     scores: _Scores, row: int, baskets: Codes, sums: Ints, first_basket: int, owners: Codes
 ) -> None:
-    utility, support = 0, len(baskets)
+    utility, distinct = 0, len(baskets)
     for place in range(len(sums)):
         utility += sums[place]
     if len(owners):
         block_owners = owners[first_basket:]
         for place in range(1, len(baskets)):
-            support -= block_owners[baskets[place]] == block_owners[baskets[place - 1]]
+            distinct -= block_owners[baskets[place]] == block_owners[baskets[place - 1]]
     if len(scores.holders.baskets):
         start = scores.holders.offsets[row] + scores.supports[row]
         for place in range(len(baskets)):
             scores.holders.baskets[start + place] = first_basket + baskets[place]
             scores.holders.utilities[start + place] = sums[place]
     scores.utilities[row] += utility
-    scores.supports[row] += support
+    scores.supports[row] += len(baskets)
+    scores.owners[row] += distinct

@@ -75,6 +75,20 @@ def _fill(
                 word.entry = place
 
 
+def keep_holders_of(index: ItemIndex, item: int, baskets: Codes, sums: Ints) -> tuple[Codes, Ints]:
+    """`keep_holders`, for Python callers."""
+    kept_baskets, kept_sums = np.empty_like(baskets), np.empty_like(sums)
+    kept = _keep_holders(index, item, baskets, sums, kept_baskets, kept_sums)
+    return kept_baskets[:kept].copy(), kept_sums[:kept].copy()
+
+
+@kernel
+def _keep_holders(
+    index: ItemIndex, item: int, baskets: Codes, sums: Ints, kept_baskets: Codes, kept_sums: Ints
+) -> int:
+    return keep_holders(index, item, baskets, sums, kept_baskets, kept_sums)
+
+
 @helper
 def keep_holders(
     index: ItemIndex, item: int, baskets: Codes, sums: Ints, kept_baskets: Codes, kept_sums: Ints

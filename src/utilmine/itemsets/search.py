@@ -21,7 +21,7 @@ from utilmine.itemsets.layout import COLUMN, SPAN, Nodes, Scratch
 from utilmine.itemsets.members import Members
 from utilmine.itemsets.projection import copy_rows, index_rows, order_columns
 from utilmine.itemsets.subsets import Subsets, begin_subsets, report_subsets
-from utilmine.kernels import Records, helper, kernel
+from utilmine.kernels import Codes, Records, helper, kernel
 from utilmine.search.admission import Bar, Rules, least_bound
 from utilmine.search.walk import (
     FINISHED,
@@ -40,11 +40,11 @@ from utilmine.search.walk import (
 _WORTHWHILE_PRUNING = 8
 
 
-def itemset_branch(baskets: Baskets) -> Branch:
+def itemset_branch(baskets: Baskets, weights: Codes | int) -> Branch:
     """The whole search, as one branch."""
     spans, item_count = np.zeros(len(baskets), SPAN), len(baskets.catalog)
     spans["start"], spans["stop"] = baskets.offsets[:-1], baskets.offsets[1:]
-    spans["gain"], spans["weight"] = baskets.gains, 1
+    spans["gain"], spans["weight"] = baskets.gains, weights
     columns = np.zeros(item_count + 1, COLUMN)
     columns["item"] = np.arange(item_count + 1)
     columns[item_count] = (2**63 - 1, 0, 0, len(spans))

@@ -1,5 +1,6 @@
 """What is in this data, and which threshold is sensible?"""
 
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -7,13 +8,13 @@ import numpy as np
 from utilmine.data.database import Database
 from utilmine.data.money import as_decimal
 from utilmine.data.sequences import Sequences
-from utilmine.jobs.itemsets import plan_itemsets
+from utilmine.itemsets.miner import plan_itemsets
 from utilmine.jobs.job import Job
-from utilmine.jobs.sequences import plan_sequences
 from utilmine.options import DescribeOptions
 from utilmine.reading.sources import Source
 from utilmine.results.description import Description, ItemTotal
 from utilmine.search.query import Query
+from utilmine.sequences.miner import plan_sequences
 
 _RESULT_SIZES = (10, 100, 1000)
 _SECONDS_A_SEARCH = 3
@@ -29,7 +30,6 @@ def describe(data: Database | Source, **options: Unpack[DescribeOptions]) -> Des
     """
     with Job(options, DescribeOptions) as job:
         database = job.read(data, Database)  # type: ignore[type-abstract]
-        job.seconds = _SECONDS_A_SEARCH
         max_length = _SEQUENCE_LENGTH if isinstance(database, Sequences) else None
         minimums = _minimums(job, database, max_length)
     scale, sizes = database.scale, np.diff(database.offsets)
@@ -58,9 +58,11 @@ def _minimums(job: Job, database: Any, max_length: int | None) -> dict[int, int]
     """The k-th best utility for each result size that is quick to reach."""
     for top in reversed(_RESULT_SIZES):
         make_plan = plan_sequences if isinstance(database, Sequences) else plan_itemsets
-        plan = make_plan(job, database, Query(top=top, max_length=max_length))
-        best = plan.collect().utilities
-        if plan.complete:
+        driver = replace(job.driver, seconds=_SECONDS_A_SEARCH)
+        best = (
+            make_plan(database, Query(top=top, max_length=max_length), driver).collect().utilities
+        )
+        if not driver.timed_out:
             sizes = sorted({min(size, len(best)) for size in _RESULT_SIZES} - {0})
             return {size: int(best[size - 1]) for size in sizes}
     return {}

@@ -1,15 +1,18 @@
 """Which combinations earn most?"""
 
-from functools import partial
+from dataclasses import replace
 from typing import Unpack
 
+import numpy as np
+
 from utilmine.data.baskets import Baskets
-from utilmine.itemsets.search import ItemsetWalk, itemset_branch
+from utilmine.itemsets.miner import plan_itemsets
 from utilmine.jobs.job import Job
 from utilmine.options import ItemsetOptions
 from utilmine.reading.sources import Source
+from utilmine.results.legend import Legend
 from utilmine.results.patterns import Patterns
-from utilmine.search.plan import Plan
+from utilmine.sampling.approximate import Approximation, mine_sample
 from utilmine.search.query import Query
 
 
@@ -20,14 +23,22 @@ def mine_itemsets(data: Baskets | Source, **options: Unpack[ItemsetOptions]) -> 
     `top`, `min_utility` or `min_share`, and narrow with `min_length`, `max_length` and
     `min_support`; `measure="average"` scores by utility per item. `output` also writes the
     result, and with `unsorted=True` streams it there instead of keeping it.
+    `approximate=True` mines a sample first, which pays on millions of baskets.
     """
     with Job(options, ItemsetOptions) as job:
         query = Query.of(options)
+        settings = Approximation.of(options, query)
         baskets = job.read(data, Baskets)
-        return job.answer(baskets, plan_itemsets(job, baskets, query))
-
-
-def plan_itemsets(job: Job, baskets: Baskets, query: Query) -> Plan:
-    plan = job.plan(baskets, query, partial(ItemsetWalk, itemset_branch(baskets)))
-    plan.seed(baskets)
-    return plan
+        legend = Legend.of(baskets)
+        if settings:
+            with job.timing("search"):
+                sampled = mine_sample(baskets, query, settings, job.rng, job.driver)
+            job.notes.append(sampled.note)
+            if sampled.patterns is not None:
+                if not settings.verify:
+                    legend = replace(
+                        legend, extra_columns=lambda p: {"estimated": np.ones(p.size, bool)}
+                    )
+                facts = {"sampled_rows": sampled.sampled_rows, "confidence": sampled.confidence}
+                return job.deliver(job.in_order(sampled.patterns, query), legend, query, **facts)
+        return job.answer(baskets, plan_itemsets(baskets, query, job.driver), legend)

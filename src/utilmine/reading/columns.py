@@ -9,7 +9,7 @@ from utilmine.errors import InputError, UsageError
 from utilmine.options import flag
 
 _VALUE_ROLES = ("utility", "quantity", "price", "cost")
-_NAMED_ROLES = ("basket", "customer", "time", "item", "name", *_VALUE_ROLES)
+_NAMED_ROLES = ("basket", "customer", "time", "group", "item", "name", *_VALUE_ROLES)
 _MAX_LISTED = 60
 
 
@@ -19,10 +19,13 @@ class ColumnRequest:
 
     named: dict[str, list[str]]
     required: tuple[str, ...]
+    optional: tuple[str, ...]  # Read if a column has the role's own name.
     count: bool
 
     @classmethod
-    def of(cls, options: Mapping[str, Any], required: tuple[str, ...]) -> "ColumnRequest":
+    def of(
+        cls, options: Mapping[str, Any], required: tuple[str, ...], optional: tuple[str, ...]
+    ) -> "ColumnRequest":
         named = {}
         for role in _NAMED_ROLES:
             if (headers := options.get(role)) is not None:
@@ -37,7 +40,7 @@ class ColumnRequest:
                 f"{flag(ways[0])} and {flag(ways[-1])} contradict each other. The value is "
                 "--utility, or --quantity with --price, or 1 a line with --count."
             )
-        return cls(named, required, count)
+        return cls(named, required, optional, count)
 
     def matches(self, headers: Sequence[str]) -> int:
         """How many of the headers sought are among these."""
@@ -46,7 +49,8 @@ class ColumnRequest:
 
     def locate(self, headers: Sequence[str]) -> dict[str, list[int]]:
         """The places of each role's columns."""
-        wanted = {role: [role] for role in (*self.required, *self._value_roles(headers))}
+        present = [role for role in self.optional if [*map(fold, headers)].count(role) == 1]
+        wanted = {role: [role] for role in (*self.required, *self._value_roles(headers), *present)}
         return {
             role: [self._place(role, header, headers) for header in names]
             for role, names in (wanted | self.named).items()

@@ -7,7 +7,14 @@ from utilmine.data.baskets import Baskets
 from utilmine.data.database import Database
 from utilmine.data.sequences import Sequences
 from utilmine.errors import InputError, UsageError
-from utilmine.options import BasketOptions, HistoryOptions, LineOptions, check_known, flag, given
+from utilmine.options import (
+    HistoryOptions,
+    LineOptions,
+    ReadBasketOptions,
+    check_known,
+    flag,
+    given,
+)
 from utilmine.reading.columns import ColumnRequest
 from utilmine.reading.headers import find_header
 from utilmine.reading.sources import Source, Text, open_source
@@ -17,15 +24,18 @@ from utilmine.reading.spmf_forms import SpmfForm, spmf_form
 Kind = TypeVar("Kind", bound=Database)
 
 
-def read_baskets(source: Source, **options: Unpack[BasketOptions]) -> Baskets:
+def read_baskets(source: Source, **options: Unpack[ReadBasketOptions]) -> Baskets:
     """Read a sales table or an SPMF file into a database that can be mined many times.
 
     `source` is a path, or a Polars, pandas or Arrow table with one line per purchase. Name its
     columns with `basket`, `item` and `name`, and give the value as `utility`, as `quantity` with
     `price` and `cost`, or as `count=True`. `summary` on the result counts what was skipped.
+    `group` and `customer` columns are kept for `contrast_itemsets`.
     """
-    check_known(options, BasketOptions)
-    return read_database(source, given(options, BasketOptions), Baskets)
+    check_known(options, ReadBasketOptions)
+    return read_database(
+        source, given(options, ReadBasketOptions), Baskets, uses=("group", "customer")
+    )
 
 
 def read_sequences(source: Source, **options: Unpack[HistoryOptions]) -> Sequences:
@@ -38,14 +48,23 @@ def read_sequences(source: Source, **options: Unpack[HistoryOptions]) -> Sequenc
     return read_database(source, given(options, HistoryOptions), Sequences)
 
 
-def read_database(source: Source, options: Mapping[str, Any], kind: type[Kind]) -> Kind:
-    """Asked for any `Database`, a table gives sequences if it has a time or customer option."""
+def read_database(
+    source: Source,
+    options: Mapping[str, Any],
+    kind: type[Kind],
+    needs: tuple[str, ...] = (),
+    uses: tuple[str, ...] = (),
+) -> Kind:
+    """Read, with the further columns that a job `needs`, and those it `uses` if they are there.
+
+    Asked for any `Database`, a table gives sequences if it has a time or customer option.
+    """
     if options.get("decimal") not in (None, ".", ","):
         raise UsageError("--decimal is . or ,")
     is_about_time = given(options, HistoryOptions).keys() - given(options, LineOptions).keys()
     wants_sequences = kind is Sequences or (kind is not Baskets and bool(is_about_time))
     keys = ("customer", "time") if wants_sequences else ("basket",)
-    request, opened = ColumnRequest.of(options, (*keys, "item")), open_source(source)
+    request, opened = ColumnRequest.of(options, (*keys, "item", *needs), uses), open_source(source)
     if isinstance(opened, Text) and (form := _form_to_read(opened, request, options)):
         data = read_spmf(opened, form)
     else:
@@ -53,9 +72,13 @@ def read_database(source: Source, options: Mapping[str, Any], kind: type[Kind]) 
         from utilmine.reading.lines import baskets_of, sequences_of
         from utilmine.reading.table import read_table
 
-        data = (sequences_of if wants_sequences else baskets_of)(
-            read_table(opened, request), options
-        )
+        table = read_table(opened, request)
+        may_be_blank = {"name", "customer", "group"} - {
+            *request.required,
+            *request.named.keys() & {"group"},
+        }
+        table.skip_blanks([role for role in table.columns if role not in may_be_blank])
+        data = (sequences_of if wants_sequences else baskets_of)(table, options)
     if not isinstance(data, kind):
         raise InputError(f"{source} holds {data.noun}s, not {kind.noun}s.")
     return data

@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from utilmine.data.catalog import Catalog, build_catalog
-from utilmine.kernels import Codes
+from utilmine.data.database import Tags
+from utilmine.kernels import Codes, Ints
 from utilmine.reading.table import Column, Table
 
 
@@ -19,14 +20,51 @@ def number_pairs(first: Codes, second: Codes) -> Codes:
     return dense_ranks(pl.Series(first.astype(np.uint64) << 32 | second))
 
 
+def some_lines(numbers: Codes) -> Ints:
+    """One line of each group, given the lines' dense numbers."""
+    lines = np.empty(int(numbers.max()) + 1, np.int64)
+    lines[numbers] = np.arange(len(numbers), dtype=np.uint32)
+    return lines
+
+
+def read_ids(columns: list[Column], numbers: Codes) -> Tags:
+    lines = some_lines(numbers)
+    parts = [as_text(column.values.gather(column.codes[lines])) for column in columns]
+    names = reduce(lambda left, right: left + " / " + right, parts)
+    return Tags(names, np.arange(len(lines)))
+
+
+def read_tags(column: Column, baskets: Codes, ids: Tags, role: str) -> Tags | None:
+    """Each basket's customer or group; None if all are blank. Groups ignore case, as items do."""
+    keys, names = _merge_spellings(column, ignore_case=role == "group")
+    line_tags, tags = keys[column.codes], np.full(len(ids.codes), -1)
+    np.maximum.at(tags, baskets, line_tags)
+    conflict = None
+    if len(odd := np.flatnonzero((line_tags >= 0) & (line_tags != tags[baskets]))):
+        basket = baskets[odd[0]]
+        conflict = (
+            f"Basket {ids.name(basket)!r} has more than one {role}: {names[line_tags[odd[0]]]!r} "
+            f"and {names[tags[basket]]!r}. If ids repeat, add a second --basket column."
+        )
+    return Tags(names, tags, conflict) if names else None
+
+
+def _merge_spellings(column: Column, ignore_case: bool) -> tuple[Ints, list[str]]:
+    """A key for each value, or -1 for a blank; and each key's commonest spelling."""
+    spellings = as_text(column.values).str.normalize("NFC")
+    keys = (spellings.str.to_lowercase() if ignore_case else spellings).rank("dense").cast(
+        pl.Int64
+    ) - 1
+    counts = np.bincount(column.codes, minlength=len(keys))
+    return keys.fill_null(-1).to_numpy(), _commonest(keys, spellings, counts)["label"].to_list()
+
+
 def read_items(table: Table, case_sensitive: bool) -> tuple[Catalog, Codes]:
     """The items, each under its commonest spelling and name, and every row's item code."""
     column = table.columns["item"][0]
-    spellings = as_text(column.values).str.normalize("NFC")
-    keys = dense_ranks(spellings if case_sensitive else spellings.str.to_lowercase())
-    ids = _commonest(keys, spellings, np.bincount(column.codes))["label"].to_list()
-    table.summary.merged_spellings = spellings.n_unique() - len(ids)
-    row_keys, names = keys[column.codes], {}
+    keys, ids = _merge_spellings(column, ignore_case=not case_sensitive)
+    table.summary.merged_spellings = column.values.n_unique() - len(ids)
+    row_keys, names = keys.astype(np.uint32)[column.codes], {}
     for labels in table.columns.get("name", []):
         pairs = pl.DataFrame({"key": row_keys, "code": labels.codes}).group_by("key", "code").len()
         texts = as_text(labels.values).str.normalize("NFC").gather(pairs["code"])

@@ -1,38 +1,52 @@
 """A table's lines into baskets or sequences."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from utilmine.data.baskets import Baskets, from_runs, group_lines
+from utilmine.data.runs import offsets_of
 from utilmine.data.sequences import Sequences
 from utilmine.kernels import Codes
-from utilmine.reading.labels import dense_ranks, number_groups, number_pairs, read_items
+from utilmine.reading.labels import (
+    dense_ranks,
+    number_groups,
+    number_pairs,
+    read_ids,
+    read_items,
+    read_tags,
+    some_lines,
+)
 from utilmine.reading.numbers import line_values
 from utilmine.reading.table import Table
 from utilmine.reading.times import read_times
 
 
 def baskets_of(table: Table, options: Mapping[str, Any]) -> Baskets:
-    table.skip_blanks([role for role in table.columns if role != "name"])
-    return _grouped(table, options, number_groups(table.columns["basket"]))
+    numbers = number_groups(table.columns["basket"])
+    baskets, ids = _grouped(table, options, numbers), read_ids(table.columns["basket"], numbers)
+    customers, groups = (
+        read_tags(table.columns[role][0], numbers, ids, role) if role in table.columns else None
+        for role in ("customer", "group")
+    )
+    return replace(baskets, ids=ids, customers=customers, groups=groups)
 
 
 def sequences_of(table: Table, options: Mapping[str, Any]) -> Sequences:
-    table.skip_blanks([role for role in table.columns if role != "name"])
     customers, rows = number_groups(table.columns["customer"]), table.columns["time"][0].codes
     times = read_times(
         table, options.get("time_format"), options.get("step"), options.get("decimal")
     )
     step_numbers = number_pairs(customers, dense_ranks(pl.Series(times.numbers))[rows])
     steps = _grouped(table, options, step_numbers)
-    line_of_step = np.empty(len(steps), np.int64)
-    line_of_step[step_numbers] = np.arange(len(step_numbers))
-    first_steps = np.concatenate([[0], np.bincount(customers[line_of_step]).cumsum()])
+    line_of_step = some_lines(step_numbers)
+    first_steps = offsets_of(np.bincount(customers[line_of_step]))
     dates = times.numbers[rows[line_of_step]] if times.are_dates else None
-    return Sequences.of_steps(steps, first_steps, dates)
+    ids = read_ids(table.columns["customer"], customers)
+    return replace(Sequences.of_steps(steps, first_steps, dates), ids=ids)
 
 
 def _grouped(table: Table, options: Mapping[str, Any], groups: Codes) -> Baskets:

@@ -105,7 +105,11 @@ def read_table(source: Text | Parquet | Frame, request: ColumnRequest) -> Table:
             table = Table({}, summary, None, first_row=1)
         roles = request.locate(headers)
         places = sorted({place for places in roles.values() for place in places})
-        columns = _encode(read(places), {place: headers[place].strip() for place in places})
+        dispensable = roles.keys() & set(request.optional) - request.named.keys()
+        essential = {place for role in roles.keys() - dispensable for place in roles[role]}
+        columns = _encode(
+            read(places), {place: headers[place].strip() for place in places}, essential
+        )
     except pl.exceptions.PolarsError as error:
         raise InputError(f"Cannot read the table: {str(error).splitlines()[0]}") from None
     table.columns = {role: [columns[place] for place in places] for role, places in roles.items()}
@@ -113,12 +117,14 @@ def read_table(source: Text | Parquet | Frame, request: ColumnRequest) -> Table:
     return table
 
 
-def _encode(chunks: Iterator[pl.DataFrame], headers: dict[int, str]) -> dict[int, Column]:
+def _encode(
+    chunks: Iterator[pl.DataFrame], headers: dict[int, str], essential: set[int]
+) -> dict[int, Column]:
     values: dict[int, list[pl.Series]] = {place: [] for place in headers}
     codes: dict[int, list[Codes]] = {place: [] for place in headers}
     for chunk in filter(len, chunks):
         for place, header in headers.items():
-            column = _plain(chunk[str(place)], header).to_frame("value")
+            column = _plain(chunk[str(place)], header, place in essential).to_frame("value")
             distinct = column.unique().with_row_index("code", sum(map(len, values[place])))
             joined = column.join(distinct, "value", "left", nulls_equal=True, maintain_order="left")
             values[place].append(_blank_to_null(distinct["value"]))
@@ -131,8 +137,10 @@ def _encode(chunks: Iterator[pl.DataFrame], headers: dict[int, str]) -> dict[int
     }
 
 
-def _plain(column: pl.Series, header: str) -> pl.Series:
+def _plain(column: pl.Series, header: str, is_essential: bool) -> pl.Series:
     if column.dtype.is_nested() or column.dtype == pl.Object:
+        if not is_essential:
+            return pl.repeat(None, len(column), dtype=pl.String, eager=True)
         raise InputError(f"Column {header!r} holds {column.dtype}. Give one plain value a row.")
     is_text = column.dtype in (pl.Categorical, pl.Enum, pl.Binary, pl.Null)
     return column.cast(pl.String) if is_text else column

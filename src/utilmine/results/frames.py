@@ -7,6 +7,7 @@ import nanoarrow as na
 import numpy as np
 import polars as pl
 
+from utilmine.data.money import Amounts
 from utilmine.data.patterns import SAME_STEP, PatternArrays
 from utilmine.kernels import Floats, Ints
 from utilmine.results.legend import Legend
@@ -35,8 +36,12 @@ class Tabulator:
         if legend.catalog.named:
             columns["item_ids"] = self._items(patterns, as_ids=True)
         for name, extra in legend.extra_columns(patterns).items():
-            is_patterns = isinstance(extra, PatternArrays)
-            columns[name] = self._items(extra, as_ids=False) if is_patterns else extra
+            if isinstance(extra, PatternArrays):
+                columns[name] = self._items(extra, as_ids=False)
+            else:
+                columns[name] = (
+                    self._utilities(extra.units) if isinstance(extra, Amounts) else extra
+                )
         return pl.DataFrame(columns)
 
     @cached_property
@@ -72,7 +77,7 @@ class Tabulator:
 def json_lines(table: pl.DataFrame) -> pl.DataFrame:
     """Each row as JSON. Polars would quote an exact decimal, which readers want as a number."""
     rows = pl.struct(pl.all()).struct.json_encode()
-    return table.select(rows.str.replace(r',"utility":"([^"]*)"', r',"utility":${1}'))
+    return table.select(rows.str.replace_all(r'(,"utility(?:[^"\\]|\\.)*":)"([^"]*)"', "${1}${2}"))
 
 
 def nearest_quotients(units: Ints, divisors: Ints) -> Floats:

@@ -13,7 +13,7 @@ from utilmine.data.sequences import Sequences
 from utilmine.results.notation import ITEM_JOINER, STEP_JOINER, quoted, quoted_for_spmf
 from utilmine.results.spelling import Labels
 
-# Gives a job's own columns for a batch: arrays of numbers, or other patterns.
+# Gives a job's own columns for a batch: arrays of numbers, `Amounts`, or other patterns.
 ExtraColumns = Callable[[PatternArrays], dict[str, Any]]
 
 

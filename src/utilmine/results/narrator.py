@@ -12,6 +12,7 @@ from utilmine.results.notation import printable
 from utilmine.search.driver import Progress
 
 _SECONDS_BEFORE_BAR = 0.5
+_SECONDS_BEFORE_ADVICE = 30
 
 
 class Narrator:
@@ -19,11 +20,16 @@ class Narrator:
 
     def __init__(self, enabled: bool) -> None:
         self._enabled = enabled
-        self._said_compiling = False
+        self._said: set[str] = set()
 
     def say(self, line: str) -> None:
         if self._enabled:
             print(printable(line), file=sys.stderr, flush=True)
+
+    def _say_once(self, line: str) -> None:
+        if line not in self._said:
+            self._said.add(line)
+            self.say(line)
 
     @contextlib.contextmanager
     def announcing_compilation(self) -> Iterator[None]:
@@ -31,9 +37,7 @@ class Narrator:
 
         class Listener(event.Listener):  # type: ignore[misc]
             def on_start(self, _: object) -> None:
-                if not narrator._said_compiling:
-                    narrator._said_compiling = True
-                    narrator.say("Compiling for this machine. It takes some seconds, only once.")
+                narrator._say_once("Compiling for this machine. It takes some seconds, only once.")
 
             def on_end(self, _: object) -> None:
                 pass
@@ -47,15 +51,19 @@ class Narrator:
         started = time.monotonic()
         bars: list[Any] = []
 
+        is_watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+
         def show(share: float, found: int) -> None:
-            if not bars and time.monotonic() - started > _SECONDS_BEFORE_BAR:
+            seconds = time.monotonic() - started
+            if is_watched and not bars and seconds > _SECONDS_BEFORE_BAR:
                 bars.append(_start_bar(started))
+            if seconds > _SECONDS_BEFORE_ADVICE:
+                self._say_once("A higher minimum, --max-length or --min-support would be quicker.")
             for bar in bars:
                 bar.update(bar.task_ids[0], completed=share, found=found, refresh=True)
 
         try:
-            is_watched = self._enabled and (sys.stderr.isatty() or "ipykernel" in sys.modules)
-            yield show if is_watched else None
+            yield show if self._enabled else None
         finally:
             for bar in bars:
                 bar.stop()

@@ -23,7 +23,9 @@ class Patterns:
 
     Its columns are `pattern`, `length`, `utility`, `average_utility`, `share`, `support`, and
     `item_ids` where names differ from ids. `complete` is false if a limit cut the search
-    short. `timings` gives the seconds of each stage.
+    short. `timings` gives the seconds of each stage, and `notes` what a statistical job
+    guarantees. After approximate mining, `sampled_rows` is the size of the sample, and
+    `confidence` that of no pattern being missing, where it is known.
     """
 
     _arrays: PatternArrays | None  # None if the rows were streamed to a file.
@@ -32,6 +34,8 @@ class Patterns:
     query: Query
     complete: bool = True
     sampled_rows: int | None = None
+    confidence: float | None = None
+    notes: list[str] = field(default_factory=list)
     timings: dict[str, float] = field(default_factory=dict)
 
     def __len__(self) -> int:

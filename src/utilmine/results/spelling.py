@@ -13,7 +13,7 @@ Words = NDArray[np.uint64]
 _LABEL = record(start="u4", width="u4")
 _UTILITY_MARK = int.from_bytes(b" #UTIL: ", "little")
 _LINE_END_BYTES = 48
-_NEWLINE, _POINT, _ZERO = b"\n.0"
+_NEWLINE, _POINT, _ZERO, _MINUS = b"\n.0-"
 _POWERS = 10 ** np.arange(19, dtype=np.uint64)
 
 
@@ -92,8 +92,10 @@ def _end_step(labels: Labels, words: Words, at: int) -> int:
 
 @helper
 def _write_decimal(text: Bytes, at: int, units: int, scale: int) -> int:
-    """Write a positive amount; return its end."""
-    left, ten, digits = np.uint64(units), np.uint64(10), scale + 1
+    """Write an amount; return its end."""
+    text[at] = _MINUS
+    at += units < 0
+    left, ten, digits = np.uint64(abs(units)), np.uint64(10), scale + 1
     while digits < len(_POWERS) and left >= _POWERS[digits]:
         digits += 1
     end = place = at + digits + (scale > 0)

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from rich.cells import cell_len, chop_cells
 
 from utilmine.data.money import as_decimal
 from utilmine.data.patterns import SAME_STEP, PatternArrays
 from utilmine.results.legend import Legend
-from utilmine.results.notation import ITEM_JOINER, STEP_JOINER, quoted
+from utilmine.results.notation import ITEM_JOINER, STEP_JOINER, printable, quoted
 
 _ITEMS_SHOWN = 12
+_FILE_ONLY = ("p_value", "log_p")
 _NARROWEST_TEXT = 24
 
 
@@ -27,8 +29,9 @@ def pattern_table(
     columns["share"] = [f"{utility / (legend.positive_total or 1):.2%}" for utility in utilities]
     columns["support"] = [f"{support:,}" for support in shown.supports]
     for name, extra in legend.extra_columns(shown).items():
-        if not isinstance(extra, PatternArrays):
-            columns[name] = [f"{value:.3g}" for value in extra]
+        if isinstance(extra, np.ndarray) and name not in _FILE_ONLY:
+            style = {"f": ".3g", "i": ","}.get(extra.dtype.kind, "")
+            columns[printable(name)] = [format(value, style) for value in extra.tolist()]
     pieces = [_pieces(shown.between(row, row + 1), legend) for row in range(shown.size)]
     table = aligned(columns, "pattern", pieces, width)
     if shown.size < patterns.size:

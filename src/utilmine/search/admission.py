@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from utilmine.data.money import MAX_TOTAL
 from utilmine.data.patterns import PatternArrays
@@ -41,6 +42,14 @@ class Bar(NamedTuple):
         score = min(max(score, Fraction(1, 2**40)), Fraction(MAX_TOTAL))
         whole, fraction = divmod(score if average else math.ceil(score), 1)
         return cls(int(whole), float(fraction), np.empty(0, np.uint32))
+
+
+def admitted(patterns: PatternArrays, bar: Bar, rules: Rules) -> NDArray[np.bool_]:
+    """Which of some scored patterns pass a bar that breaks no ties."""
+    lengths = patterns.lengths
+    least = [least_utility(bar, rules, n) for n in range(1, lengths.max(initial=0) + 1)]
+    passes = (patterns.utilities >= np.array([0, *least])[lengths]) & (lengths >= rules.min_length)
+    return passes & (lengths <= rules.max_length) & (patterns.supports >= rules.min_support)
 
 
 @helper

@@ -11,6 +11,8 @@ from utilmine.data.patterns import PatternArrays
 from utilmine.search.sinks import Sink
 from utilmine.search.walk import Walk
 
+DEFAULT_MAX_PATTERNS = 10_000_000
+
 _BUFFER_PATTERNS = 1 << 15
 _BUFFER_TOKENS = 1 << 19
 _POLL_SECONDS = 0.1
@@ -21,14 +23,19 @@ Progress = Callable[[float, int], None]
 
 @dataclass
 class Driver:
-    """Runs walks, for `seconds` in all. `watch` opens a display of a run's progress."""
+    """Runs walks, for `seconds` in all; `timed_out` once that has cut one short.
+
+    `watch` opens a display of a run's progress.
+    """
 
     threads: int
     seconds: float = math.inf
     watch: Callable[[], AbstractContextManager[Progress | None]] = nullcontext
+    max_patterns: int = DEFAULT_MAX_PATTERNS
+    timed_out: bool = False
 
-    def run(self, walk: Walk, sink: Sink) -> bool:
-        """Search into the sink. False means that the time limit or the sink cut it short.
+    def run(self, walk: Walk, sink: Sink) -> None:
+        """Search into the sink, until it is satisfied if that comes first.
 
         This thread only waits, so that Ctrl-C reaches it at once.
         """
@@ -43,7 +50,7 @@ class Driver:
         finally:
             crew.stop()
         self.seconds -= crew.seconds_spent()
-        return crew.outcome()
+        self.timed_out |= not crew.outcome() and not sink.satisfied
 
 
 class _Crew:

@@ -15,7 +15,6 @@ from utilmine.search.query import Query
 from utilmine.search.sinks import Collector, Sink, Stream, TopK, last_score
 from utilmine.search.walk import Walk
 
-DEFAULT_MAX_PATTERNS = 10_000_000
 # Half a gigabyte. A result past this is counted first, and stored only if it is in the limit.
 _TOKENS_ON_TRUST = 1 << 27
 
@@ -26,14 +25,12 @@ class TooManyPatternsError(LimitError):
 
 @dataclass
 class Plan:
-    """One query on one database. `complete` turns false if a run is cut short."""
+    """One query on one database."""
 
     start: Callable[[], Walk]
     query: Query
     minimum: Fraction
     driver: Driver
-    max_patterns: int = DEFAULT_MAX_PATTERNS
-    complete: bool = True
 
     def seed(self, data: Database) -> None:
         """Raise the minimum to the k-th best single item, which the top k cannot be below."""
@@ -46,15 +43,15 @@ class Plan:
     def collect(self) -> PatternArrays:
         """The answer, in no particular order."""
         top = self.query.top
-        if top is None or top > self.max_patterns:
+        if top is None or top > self.driver.max_patterns:
             return self._collect_from(self.minimum)
         store = TopK(self._bar(self.minimum), top, self.query.average)
         self._run(store)
         best = store.patterns()
         # Ties wait for the final score: at a lower one there may be exponentially many.
-        if self.query.ties and best.size == top and self.complete:
+        if self.query.ties and best.size == top and not self.driver.timed_out:
             with_ties = self._collect_from(last_score(best, self.query.average))
-            return with_ties if self.complete else best
+            return best if self.driver.timed_out else with_ties
         return best
 
     def stream(self, write: Callable[[PatternArrays], None]) -> int:
@@ -66,12 +63,12 @@ class Plan:
         return sink.count
 
     def _collect_from(self, minimum: Fraction) -> PatternArrays:
-        collector = Collector(self._bar(minimum), self.max_patterns, _TOKENS_ON_TRUST)
+        collector = Collector(self._bar(minimum), self.driver.max_patterns, _TOKENS_ON_TRUST)
         self._run(collector)
         if collector.satisfied:
-            raise TooManyPatternsError(f"More than {self.max_patterns:,} patterns qualify.")
-        if collector.overflowed and self.complete:
-            collector = Collector(self._bar(minimum), self.max_patterns, float("inf"))
+            raise TooManyPatternsError(f"More than {self.driver.max_patterns:,} patterns qualify.")
+        if collector.overflowed and not self.driver.timed_out:
+            collector = Collector(self._bar(minimum), self.driver.max_patterns, float("inf"))
             self._run(collector)
         return collector.patterns()
 
@@ -79,4 +76,4 @@ class Plan:
         return Bar.at(score, self.query.average)
 
     def _run(self, sink: Sink) -> None:
-        self.complete &= self.driver.run(self.start(), sink)
+        self.driver.run(self.start(), sink)

@@ -46,23 +46,24 @@ class Query:
     no_repeats: bool = False
 
     @classmethod
-    def of(cls, options: Mapping[str, Any]) -> "Query":
+    def of(cls, options: Mapping[str, Any], default_top: int | None = DEFAULT_TOP) -> "Query":
         names = {field.name for field in fields(cls)}
-        return cls(**{k: v for k, v in options.items() if k in names and v is not None})
+        settings = {k: v for k, v in options.items() if k in names and v is not None}
+        if not settings.keys() & {"min_utility", "min_share", "top"}:
+            settings["top"] = default_top
+        return cls(**settings)
 
     def __post_init__(self) -> None:
         for keyword in ("top", "min_length", "max_length", "min_support"):
             check_count(keyword, getattr(self, keyword))
         for keyword in ("max_gap", "max_span"):
             read_distance(keyword, getattr(self, keyword))
-        if self.measure not in ("total", "average"):
-            raise UsageError(f"--measure is total or average, not {self.measure!r}.")
+        check_choice("measure", self.measure, "total", "average")
         if self.min_utility is not None and self.min_share is not None:
             raise UsageError("Give --min-utility or --min-share, not both.")
         if self.max_length is not None and self.max_length < self.min_length:
             raise UsageError("--min-length is above --max-length, so nothing could qualify.")
-        if not self.minimum(scale=0, positive_total=1) and self.top is None:
-            object.__setattr__(self, "top", DEFAULT_TOP)
+        self.minimum(scale=0, positive_total=1)
         if self.ties and self.top is None:
             raise UsageError("--ties needs --top.")
 
@@ -70,7 +71,13 @@ class Query:
     def average(self) -> bool:
         return self.measure == "average"
 
-    def minimum(self, scale: int, positive_total: int) -> Fraction:
+    def require_minimum(self, who: str) -> None:
+        if self.min_utility is None and self.min_share is None:
+            raise UsageError(
+                f"{who} needs --min-utility or --min-share. `utilmine describe` suggests some."
+            )
+
+    def minimum(self, scale: int, positive_total: int | Fraction) -> Fraction:
         """The lowest score asked for, in a database's units; 0 if there is none."""
         if self.min_utility is not None:
             return positive_number("min_utility", self.min_utility) * Fraction(10**scale)
@@ -98,8 +105,16 @@ def check_count(keyword: str, value: int | None) -> None:
         raise UsageError(f"{flag(keyword)} must be a whole number, 1 or more, not {value!r}.")
 
 
+def check_choice(keyword: str, value: str, *choices: str) -> None:
+    if value not in choices:
+        listed = f"{', '.join(choices[:-1])} or {choices[-1]}"
+        raise UsageError(f"{flag(keyword)} is {listed}, not {value!r}.")
+
+
 def positive_number(keyword: str, value: Number) -> Fraction:
     """The number as it was written: 0.1 is a tenth, not the float nearest to it."""
+    if isinstance(value, Fraction) and value > 0:
+        return value
     try:
         number = Decimal(str(value))
     except InvalidOperation:
@@ -125,6 +140,12 @@ def read_distance(keyword: str, value: int | str | timedelta | None) -> Distance
         f"{flag(keyword)} is a number of steps, or a duration such as 90m, 12h, 7d or 2w, "
         f"not {value!r}."
     )
+
+
+def read_probability(keyword: str, value: Number) -> float:
+    if (share := read_share(keyword, value)) == 1:
+        raise UsageError(f"{flag(keyword)} must be below 1.")
+    return float(share)
 
 
 def read_share(keyword: str, value: Number) -> Fraction:

@@ -17,6 +17,17 @@ def rank(patterns: PatternArrays, average: bool, threads: int = 1) -> Ints:
     return _sorted_rows(patterns, _BY_AVERAGE if average else _BY_TOTAL, threads)
 
 
+def best_of(patterns: PatternArrays, top: int | None, ties: bool, average: bool) -> PatternArrays:
+    """The first `top` patterns in order, with all that tie with the last if `ties`."""
+    rows = rank(patterns, average)
+    count = min(top or len(rows), len(rows))
+    if ties and count:
+        utilities, lengths = patterns.utilities[rows], patterns.lengths[rows] if average else 1
+        scores = utilities // lengths, utilities % lengths / lengths
+        count += np.logical_and(*(part[count:] == part[count - 1] for part in scores)).sum()
+    return patterns.take(rows[:count])
+
+
 def dictionary_order(patterns: PatternArrays, threads: int = 1) -> Ints:
     """The rows of `patterns` by their tokens alone, so that common beginnings are adjacent."""
     return _sorted_rows(patterns, _BY_TOKENS, threads)

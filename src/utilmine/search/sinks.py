@@ -8,7 +8,7 @@ from fractions import Fraction
 
 from utilmine.data.patterns import PatternArrays
 from utilmine.search.admission import Bar
-from utilmine.search.ranking import rank
+from utilmine.search.ranking import best_of
 
 
 class Sink(ABC):
@@ -97,7 +97,7 @@ class TopK(Sink):
     def _merge(self) -> None:
         started = time.monotonic()
         candidates = PatternArrays.joined([self._best, *self._pending])
-        self._best = candidates.take(rank(candidates, self._average)[: self._k])
+        self._best = best_of(candidates, self._k, False, self._average)
         self._pending, self._pending_count = [], 0
         if self._best.size == self._k:
             last = self._best.between(self._k - 1, self._k).tokens.copy()

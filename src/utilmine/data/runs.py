@@ -1,0 +1,50 @@
+"""Arrays cut into runs: run `i` is `array[offsets[i]:offsets[i + 1]]`."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from utilmine.kernels import Ints, kernel, prefetch
+
+
+def offsets_of(lengths: NDArray[Any]) -> Ints:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def run_sums(values: NDArray[Any], offsets: Ints) -> Ints:
+    sums = np.empty(len(offsets) - 1, np.int64)
+    _sum_runs(values, offsets, sums)
+    return sums
+
+
+def take_runs(offsets: Ints, runs: Ints, *arrays: NDArray[Any]) -> tuple[Any, ...]:
+    """The new offsets, then a copy of the given runs of each array."""
+    starts = offsets[runs]
+    taken = offsets_of(offsets[runs + 1] - starts)
+    copies = [np.empty(taken[-1], array.dtype) for array in arrays]
+    for array, copy in zip(arrays, copies, strict=True):
+        _copy_runs(array, starts, taken, copy)
+    return taken, *copies
+
+
+@kernel
+def _sum_runs(values: NDArray[Any], offsets: Ints, sums: Ints) -> None:
+    for run in range(len(sums)):
+        total = 0
+        for value in values[offsets[run] : offsets[run + 1]]:
+            total += value
+        sums[run] = total
+
+
+@kernel
+def _copy_runs(source: NDArray[Any], starts: Ints, offsets: Ints, target: NDArray[Any]) -> None:
+    for run in range(len(starts)):
+        upcoming = starts[min(run + 16, len(starts) - 1)]
+        prefetch(source, upcoming)
+        prefetch(source, upcoming + 8)
+        elements, copy = source[starts[run] :], target[offsets[run] : offsets[run + 1]]
+        for place in range(len(copy)):
+            copy[place] = elements[place]

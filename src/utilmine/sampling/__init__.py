@@ -1,0 +1,1 @@
+"""Drawing patterns at random, and mining a sample of the baskets."""

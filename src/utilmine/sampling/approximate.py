@@ -1,0 +1,128 @@
+"""Sampling HUP-Miner: mine a sample at a lower minimum, then check on all the data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from utilmine.data.baskets import Baskets
+from utilmine.data.patterns import PatternArrays
+from utilmine.errors import UsageError
+from utilmine.itemsets.evaluate import Evaluator
+from utilmine.itemsets.miner import plan_itemsets
+from utilmine.options import SamplerOptions, flag, given
+from utilmine.sampling import samples
+from utilmine.search.admission import Bar, admitted
+from utilmine.search.driver import Driver
+from utilmine.search.plan import TooManyPatternsError
+from utilmine.search.query import Query, check_choice, read_probability
+from utilmine.search.ranking import best_of
+
+
+@dataclass(frozen=True)
+class Approximation:
+    sampler: str = "verified"
+    verify: bool = True
+    slack: float | None = None
+    epsilon: float | None = None
+    delta: float = 0.05
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any], query: Query) -> "Approximation | None":
+        """The settings, if `approximate` is among the options."""
+        settings = given(options, SamplerOptions)
+        if not settings.pop("approximate", False):
+            if settings:
+                raise UsageError(f"{flag(next(iter(settings)))} needs --approximate.")
+            return None
+        query.require_minimum("--approximate")
+        sampler = settings.get("sampler", cls.sampler)
+        check_choice("sampler", sampler, "verified", "uniform", "weighted")
+        if (foreign := "epsilon" if sampler == "verified" else "slack") in settings:
+            raise UsageError(f"{flag(foreign)} is not a setting of --sampler {sampler}.")
+        for name in settings.keys() & {"slack", "epsilon", "delta"}:
+            settings[name] = read_probability(name, settings[name])
+        return cls(**settings)
+
+
+class Approximate(NamedTuple):
+    """`patterns` is None where sampling cannot pay, and `note` then says why."""
+
+    patterns: PatternArrays | None
+    note: str
+    sampled_rows: int | None = None
+    confidence: float | None = None
+
+
+def mine_sample(
+    data: Baskets, query: Query, settings: Approximation, rng: np.random.Generator, driver: Driver
+) -> Approximate:
+    minimum = query.minimum(data.scale, data.positive_total)
+    if data.summary.negative_lines:
+        return _exactly("sampling has no guarantee for negative values")
+    if not 0 < minimum <= data.positive_total:
+        return _exactly("no pattern can reach the minimum")
+    if settings.sampler == "verified":
+        sample = samples.thinned(data, minimum, settings.slack, settings.delta, rng)
+    else:
+        by_utility = settings.sampler == "weighted"
+        sample = samples.mcdiarmid(data, minimum, settings.epsilon, settings.delta, by_utility, rng)
+    if sample is None:
+        return _exactly("the sample would hold over half the baskets")
+    try:
+        found = _estimates(data, sample, query, driver)
+    except TooManyPatternsError:
+        return _exactly("too many patterns reach the lowered minimum")
+    if settings.verify:
+        found.utilities[:], found.supports[:] = Evaluator(data, found, driver.threads).score(data)
+    bar = Bar.at(minimum * settings.verify, query.average)
+    found = found.take(np.flatnonzero(admitted(found, bar, query.rules(data.longest))))
+    is_certified = settings.sampler == "verified" and found.size < samples.PATTERN_CAP
+    # An estimated support may fall short of --min-support, and no bound covers that.
+    is_certified &= settings.verify or query.min_support == 1
+    return Approximate(
+        best_of(found, query.top, query.ties, query.average) if query.top else found,
+        _guarantee(len(sample.rows), len(data), settings, is_certified),
+        len(sample.rows),
+        1 - settings.delta if is_certified else None,
+    )
+
+
+def _exactly(reason: str) -> Approximate:
+    return Approximate(None, f"Mined exactly, because {reason}.")
+
+
+def _estimates(
+    data: Baskets, sample: samples.Sample, query: Query, driver: Driver
+) -> PatternArrays:
+    """The patterns that reach the lowered minimum, with estimated utilities and supports."""
+    part = data.take(sample.rows)
+    # The search takes integers, so weights become fixed-point numbers as fine as still fit.
+    utility_unit = 2.0 ** (60 - np.frexp(part.gains @ sample.weights + 1)[1])
+    support_unit = 2.0 ** (30 - np.frexp(sample.weights.sum() + 1)[1])
+    factors = (sample.weights * utility_unit).repeat(np.diff(part.offsets))
+    part = replace(part, values=np.ceil(part.values * factors).astype(np.int64))
+    weights = np.ceil(sample.weights * support_unit).astype(np.uint32)
+    plan = plan_itemsets(part, replace(query, top=None, ties=False, min_support=1), driver, weights)
+    plan.minimum = sample.lowered * Fraction(utility_unit)
+    found = plan.collect()
+    found.utilities[:] = np.rint(found.utilities / utility_unit)
+    found.supports[:] = np.rint(found.supports / support_unit).clip(1)
+    return found
+
+
+def _guarantee(rows: int, baskets: int, settings: Approximation, is_certified: bool) -> str:
+    confidence = f"{100 * (1 - settings.delta):g}%"
+    if is_certified:
+        recall = f"With {confidence} confidence, no qualifying pattern is missing."
+    elif settings.sampler == "verified":
+        chance = settings.delta / samples.PATTERN_CAP
+        recall = f"A pattern that reaches the minimum is missed with chance {chance:.1g} at most."
+    else:
+        recall = f"Any one pattern is found with {confidence} confidence; some may be missing."
+    figures = "Utilities and supports are exact."
+    if not settings.verify:
+        figures = "Utilities and supports are estimates, and some patterns are below the minimum."
+    return f"Mined a sample of {rows:,} of {baskets:,} baskets. {recall} {figures}"

@@ -1,0 +1,63 @@
+"""The sequence search, as the rest of the package calls it."""
+
+from fractions import Fraction
+from functools import partial
+
+import numpy as np
+
+from utilmine.data.sequences import Sequences
+from utilmine.search.admission import Bar
+from utilmine.search.driver import Driver
+from utilmine.search.plan import Plan
+from utilmine.search.query import Query, read_distance
+from utilmine.sequences.constraints import Constraints, horizons
+from utilmine.sequences.search import SequenceWalk, sequence_branch
+
+
+def plan_sequences(data: Sequences, query: Query, driver: Driver) -> Plan:
+    plan = _plan(data, query, driver, constraints_of(data, query))
+    plan.seed(data)
+    plan.minimum = max(plan.minimum, _whole_sequence_seed(data, query))
+    return plan
+
+
+def plan_next_steps(data: Sequences, query: Query, driver: Driver, utility_weight: float) -> Plan:
+    limits = constraints_of(data, query)._replace(
+        item_supports=data.item_totals[1],
+        utility_weight=utility_weight,
+        least_candidate=Bar.at(query.minimum(data.scale, data.positive_total), False).whole,
+    )
+    return _plan(data, query, driver, limits)
+
+
+def _plan(data: Sequences, query: Query, driver: Driver, limits: Constraints) -> Plan:
+    start = partial(SequenceWalk, sequence_branch(data), query.rules(data.longest), limits)
+    return Plan(start, query, query.minimum(data.scale, data.positive_total), driver)
+
+
+def constraints_of(data: Sequences, query: Query) -> Constraints:
+    return Constraints(
+        gap_horizons=horizons(data, read_distance("max_gap", query.max_gap)),
+        span_horizons=horizons(data, read_distance("max_span", query.max_span)),
+        no_repeats=bool(query.no_repeats),
+        included=np.empty(0, np.uint32),
+        item_supports=np.empty(0, np.int64),
+        utility_weight=0.0,
+        least_candidate=0,
+    )
+
+
+def _whole_sequence_seed(data: Sequences, query: Query) -> Fraction:
+    """A score that the top k reach: the richest sequence's, less any one of k cheap entries."""
+    plain = Query(top=query.top, ties=query.ties, min_length=query.min_length)
+    if not query.top or query != plain or not len(data):
+        return Fraction(0)
+    richest = int(data.gains.argmax())
+    entries = slice(data.offsets[richest], data.offsets[richest + 1])
+    is_gain = data.values[entries] > 0
+    items, values = data.items[entries][is_gain], data.values[entries][is_gain]
+    # Leaving out either of two equal neighbours can give the same pattern.
+    omissions = np.sort(values[np.diff(items.astype(np.int64), prepend=-1) != 0])
+    if len(omissions) < query.top or len(values) <= query.min_length:
+        return Fraction(0)
+    return Fraction(int(values.sum() - omissions[query.top - 1]))

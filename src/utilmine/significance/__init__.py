@@ -1,0 +1,1 @@
+"""Testing whether patterns differ between two groups."""
