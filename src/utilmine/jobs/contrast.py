@@ -11,7 +11,9 @@ from utilmine.data.money import Amounts
 from utilmine.data.patterns import PatternArrays
 from utilmine.data.summary import counted
 from utilmine.itemsets.miner import plan_itemsets
-from utilmine.jobs.job import Job, advising
+from utilmine.jobs.job import Job
+from utilmine.errors import LimitError
+from utilmine.search.plan import TooManyPatternsError
 from utilmine.options import ContrastOptions
 from utilmine.reading.sources import Source
 from utilmine.results.legend import Legend
@@ -47,8 +49,12 @@ def contrast_itemsets(data: Baskets | Source, **options: Unpack[ContrastOptions]
                 if sampled.patterns is not None:
                     sampled_rows.append(sampled.sampled_rows)
                     return sampled.patterns
-            with advising(part, plan := plan_itemsets(part, query, job.driver)):
-                return plan.collect()
+            try:
+                return plan_itemsets(part, query, job.driver).collect()
+            except TooManyPatternsError as error:
+                where = " That is on half the data, at half the minimum." * test.holdout
+                advice = "Try --min-support, --max-length or a higher minimum."
+                raise LimitError(f"{error}{where} {advice}") from None
 
         with job.timing("search"):
             units, names = find_units(baskets, wanted)

@@ -96,7 +96,7 @@ class Job(contextlib.ExitStack):
     def answer(self, data: Database, plan: Plan, legend: Legend) -> Patterns:
         """Run a search: straight into the output if it need not be sorted, or else into memory."""
         output = self.options.get("output")
-        with advising(data, plan), self.timing("search"):
+        with _advising(data, plan), self.timing("search"):
             if self.options.get("unsorted") and output is not None:
                 with open_writer(output, legend) as writer:
                     rows, count = None, plan.stream(writer.write_batch)
@@ -130,7 +130,7 @@ class Job(contextlib.ExitStack):
 
 
 @contextlib.contextmanager
-def advising(data: Database, plan: Plan) -> Iterator[None]:
+def _advising(data: Database, plan: Plan) -> Iterator[None]:
     """Add the cause, and what to try, to a refusal of too many patterns."""
     try:
         yield
