@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import statistics
 import sys
 import tempfile
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks.cases import CASES, Case
-from benchmarks.peers import PEERS, PROGRAMS
+from benchmarks.peers import PEERS, PROGRAMS, Peer
 from benchmarks.processes import Run, best_of, run
 from utilmine.options import flag
 
@@ -56,7 +57,7 @@ class Bench:
             cells += ["none", "", ""]
         for seconds in (warm["seconds"], alone["seconds"], command.seconds):
             cells += [f"{seconds:.3f}", f"{over}{peer.seconds / seconds:.1f}" if peer else ""]
-        others = [note for name, note in notes.items() if name != fastest or "WRONG" in note]
+        others = [note for name, note in notes.items() if name != fastest or note.count(" ") > 1]
         cells += [f"{command.megabytes:.0f}", f"{in_order['seconds']:.3f}", ", ".join(others)]
         print("|", " | ".join(cells), "|", flush=True)
         if self.settings.stages:
@@ -96,14 +97,22 @@ class Bench:
             result = best_of(self.settings.repeats, command, limit, self.output)
             notes[name] = f"{name} {'>' * result.timed_out}{result.seconds:.1f}"
             if not result.timed_out:
-                if result.status or not self.output.exists():
+                if result.status or not (peer.counts_with or self.output.exists()):
                     notes[name] = f"{name} failed"
                     continue
-                if (theirs := self.digest(case)) != ours:
-                    notes[name] += f" WRONG on one side: {theirs}, ours {ours}"
+                notes[name] += self.compare(case, peer, result, ours)
             if peer.established:
                 runs[name], limit = result, min(limit, 1.25 * result.seconds)
         return runs, notes
+
+    def compare(self, case: Case, peer: Peer, result: Run, ours: dict[str, int]) -> str:
+        if peer.counts_with:
+            theirs = ours | {"count": int(re.search(peer.counts_with, result.stdout)[1])}
+        else:
+            theirs = self.digest(case)
+        if peer.loses_patterns and theirs["count"] < ours["count"]:
+            return f" (lost {ours['count'] - theirs['count']:,})"
+        return "" if theirs == ours else f" WRONG on one side: {theirs}, ours {ours}"
 
 
 def renumbered(source: Path, target: Path) -> Path:

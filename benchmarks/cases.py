@@ -26,7 +26,7 @@ def _threshold(name: str, file: str, minimum: int, first: str, unsorted: bool = 
 
 
 def _case(name: str, file: str, peer: str, **options: Any) -> Case:
-    return Case(name, f"baskets/{file}.txt", options, (peer,))
+    return Case(name, f"baskets/{file}.txt", options, (peer,), renumber=file == "ecommerce")
 
 
 def _sequences(name: str, file: str, *peers: str, **options: Any) -> Case:
@@ -58,6 +58,8 @@ CASES = [
     ),
     _case("negative-mushroom", "mushroom_negative", "FHN", min_utility=200_000),
     _case("negative-chess", "chess_negative", "FHN", min_utility=130_000),
+    _case("closed-mushroom", "mushroom", "EFIM-Closed", min_utility=20_000, closed=True),
+    _case("closed-ecommerce", "ecommerce", "EFIM-Closed", min_utility=100_000, closed=True),
     _sequences("sign", "sign", "HUSP-SP", min_utility=7611),
     _sequences("leviathan", "leviathan", "HUSP-SP", min_utility=6000),
     _sequences("scalability", "scalability_10k", "HUSP-SP", "USpan", min_utility=1645),

@@ -7,7 +7,9 @@ import polars as pl
 
 
 def main(path: str) -> None:
-    line = pl.col("line").str.extract_groups(r"^(?<items>[^#:]*)(?:#UTIL)?: *(?<utility>[\d.]+)")
+    line = pl.col("line").str.extract_groups(
+        r"^(?<items>[^#:]*)(?:#SUP: *\d+ *)?(?:#UTIL)?: *(?<utility>[\d.]+)"
+    )
     rows = pl.scan_lines(path).select(line.struct.unnest()).drop_nulls()
     utility = pl.col("utility").cast(pl.Float64).cast(pl.Int64)
     items = pl.col("items").str.extract_all(r"\d+").list.eval(pl.element().hash() % 1009)

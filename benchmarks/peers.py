@@ -1,5 +1,6 @@
 """How to call each peer, given the path of a built one."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,11 +13,14 @@ class Peer(NamedTuple):
     program: str  # The benchmark's flag for its path.
     command: Command
     established: bool = True  # Research code is shown, but is not what ratios are taken to.
+    loses_patterns: bool = False  # Known to, so fewer than ours is no disagreement.
+    counts_with: str | None = None  # Finds the count in its report, if it writes no patterns.
 
 
 PROGRAMS = {
     "spmf": "spmf.jar",
     "dphim": "DPHIM's `run`",
+    "husp_sp": "a jar of HUSP-SP that takes the input file and the minimum share",
     "g_huim": "G-HUIM's CPU miner, `efim`",
     "pami": "a Python with PAMI installed",
 }
@@ -50,7 +54,20 @@ def _pami(python: Path, source: Path, output: Path, options: dict, _: int) -> li
     return [python, "-c", _PAMI, source, output, options["min_utility"]]
 
 
+def _husp_sp(jar: Path, source: Path, _: Path, options: dict, __: int) -> list:
+    total = sum(map(int, re.findall(r"SUtility:(\d+)", source.read_text())))
+    # It rounds the share of the total down to a whole number.
+    return ["java", "-jar", jar, source, (options["min_utility"] + 0.5) / total]
+
+
+def _uspan(jar: Path, source: Path, output: Path, options: dict, _: int) -> list:
+    return ["java", "-jar", jar, "run", "USpan", source, output, options["min_utility"], 1000]
+
+
 PEERS = {
+    "HUSP-SP": Peer("husp_sp", _husp_sp, loses_patterns=True, counts_with=r"HUSPs: (\d+)"),
+    "USpan": Peer("spmf", _uspan, loses_patterns=True),
+    "EFIM-Closed": _spmf("EFIM-Closed", "min_utility"),
     **{
         name: _spmf(name, "min_utility") for name in ("EFIM", "d2HUP", "HMiner", "ULB-Miner", "FHN")
     },

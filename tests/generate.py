@@ -5,6 +5,7 @@ from datetime import date, timedelta
 import polars as pl
 
 import utilmine as um
+from tests.oracle import items_of
 
 VALUE_RANGES = [(1, 9), (1, 1), (0, 2), (-9, 9), (-2, 20), (-20, 3), (1, 1000), (-(10**15), 10**15)]
 
@@ -113,3 +114,11 @@ def toy():
     """The running example of the HUPSampler paper, with items A to F as 0 to 5."""
     text = "B20 C12 E30 | A2 C16 F10 | A8 B15 E20 F6 | B5 D6 | A6 B15 C8 D6 E20 | A6 C8 D6"
     return [{"ABCDEF".index(w[0]): int(w[1:]) for w in part.split()} for part in text.split("|")]
+
+
+def random_items_asked(rng, scored, query):
+    """Random --include and --exclude options that go with the query."""
+    items = sorted({item for pattern in scored for item in items_of(pattern)})
+    rng.shuffle(items)
+    included = min(rng.choice([0, 1, 1, 2, 3]), query.get("max_length", 3))
+    return {"include": items[:included], "exclude": items[included:][: rng.randint(0, 2)]}

@@ -17,6 +17,15 @@ def score_itemsets(baskets):
     return {items: (utilities[items], supports[items]) for items in supports}
 
 
+def items_of(pattern):
+    return {item for part in pattern for item in (part if isinstance(part, tuple) else [part])}
+
+
+def lift(scored, pattern, baskets):
+    expected = math.prod(Fraction(scored[(item,)][1], baskets) for item in pattern)
+    return Fraction(scored[pattern][1], baskets) / expected
+
+
 def answer(
     scored,
     length=len,
@@ -27,6 +36,13 @@ def answer(
     min_length=1,
     max_length=float("inf"),
     min_support=1,
+    include=(),
+    exclude=(),
+    closed=False,
+    maximal=False,
+    min_lift=0,
+    min_all_confidence=0,
+    baskets=None,
 ):
     """The rows (pattern, utility, support) that a query should return, in order."""
 
@@ -40,7 +56,25 @@ def answer(
         and score(pattern) >= Fraction(str(min_utility))
         and min_length <= length(pattern) <= max_length
         and support >= min_support
+        and items_of(pattern) >= set(include)
+        and not items_of(pattern) & set(exclude)
     ]
+    if closed:
+        items = {item for pattern in scored for item in pattern}
+        larger = {p: [tuple(sorted({*p, item})) for item in items - {*p}] for p in patterns}
+        patterns = [
+            p for p in patterns if all(scored.get(q, (0, 0))[1] < scored[p][1] for q in larger[p])
+        ]
+    if min_lift:
+        patterns = [p for p in patterns if lift(scored, p, baskets) >= Fraction(str(min_lift))]
+    if min_all_confidence:
+        least = Fraction(str(min_all_confidence))
+        patterns = [p for p in patterns if all(scored[p][1] >= least * scored[(i,)][1] for i in p)]
+    if maximal:
+        widest = []
+        for pattern in sorted(patterns, key=len, reverse=True):
+            widest += [pattern] * (not any({*pattern} < {*other} for other in widest))
+        patterns = widest
     patterns.sort(key=lambda pattern: (-score(pattern), length(pattern), pattern))
     if top is not None and len(patterns) > top:
         last = score(patterns[top - 1])

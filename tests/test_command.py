@@ -39,7 +39,7 @@ def test_a_terminal_gets_a_table(save):
     terminal, screen = pty.openpty()
     with start("itemsets", save(SALES), stdout=screen) as process:
         os.close(screen)
-        assert "utility   share  support  pattern" in read_until(terminal, b"a + b")
+        assert "utility   share  support  lift  pattern" in read_until(terminal, b"a + b")
     assert process.returncode == 0
 
 

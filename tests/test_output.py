@@ -42,8 +42,10 @@ def test_columns_and_types(priced):
         "share",
         "support",
         "item_ids",
+        "lift",
+        "all_confidence",
     ]
-    assert table.drop("share").row(1) == (["Tea", "Jam"], 2, 0.15, 0.075, 1, ["7", "12"])
+    assert table.drop("share").row(1) == (["Tea", "Jam"], 2, 0.15, 0.075, 1, ["7", "12"], 1, 0.5)
     assert table["utility"][0] == float("12345678901234567.35")
     assert um.mine_itemsets(encode([{1: 2}])).to_polars().schema["utility"] == pl.Int64
     assert priced.complete
@@ -91,9 +93,9 @@ def test_any_name_stays_text_elsewhere(hostile, tmp_path):
 def test_the_table_is_aligned():
     table = pl.DataFrame({"basket": [1, 1], "item": ["Tea", "Jam"], "utility": [1000.5, 2]})
     assert um.mine_itemsets(table).to_text(rows=2).splitlines() == [
-        "utility    share  support  pattern",
-        "1,002.5  100.00%        1  Jam + Tea",
-        "1,000.5   99.80%        1  Tea",
+        "utility    share  support  lift  pattern",
+        "1,002.5  100.00%        1     1  Jam + Tea",
+        "1,000.5   99.80%        1     1  Tea",
         "These are 2 of 3. An output file gets all.",
     ]
 

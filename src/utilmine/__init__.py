@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from utilmine.data.sequences import Sequences
     from utilmine.jobs.contrast import contrast_itemsets
     from utilmine.jobs.describe import describe
+    from utilmine.jobs.explain import explain
     from utilmine.jobs.itemsets import mine_itemsets
     from utilmine.jobs.sample import sample_itemsets
     from utilmine.jobs.sequences import mine_next_steps, mine_sequences
@@ -30,6 +31,7 @@ __all__ = [
     "UtilmineError",
     "contrast_itemsets",
     "describe",
+    "explain",
     "mine_itemsets",
     "mine_next_steps",
     "mine_sequences",
@@ -48,6 +50,7 @@ _HOMES = {
     "Sequences": "data.sequences",
     "contrast_itemsets": "jobs.contrast",
     "describe": "jobs.describe",
+    "explain": "jobs.explain",
     "mine_itemsets": "jobs.itemsets",
     "mine_next_steps": "jobs.sequences",
     "mine_sequences": "jobs.sequences",

@@ -1,5 +1,7 @@
 """The one family of exceptions that utilmine raises on purpose."""
 
+INCOMPLETE = "The time limit was reached, so the result is incomplete."
+
 
 class UtilmineError(Exception):
     """A failure with a message meant for the user."""

@@ -4,6 +4,7 @@ A group's docstring is its heading in `--help`. Groups without one only combine 
 """
 
 import os
+import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from decimal import Decimal
@@ -36,6 +37,17 @@ class LineOptions(TypedDict, total=False):
     quantity: Annotated[str | None, _column("The value is quantity × (price − cost).")]
     price: Annotated[str | None, _column("The unit price.")]
     cost: Annotated[str | None, _column("The unit cost, to mine profit.")]
+    customer: Annotated[str | None, _column("Whose purchase it was.")]
+    time: Annotated[str | None, _column("When: a date, a timestamp or a number.")]
+    level: Annotated[str | None, _column("Mine these categories in place of the items.")]
+    items: Annotated[Any, Help("TABLE", "A product table with names, prices or categories.")]
+    items_key: Annotated[str | None, _column("Its item column, if that has another header.")]
+    returns: Annotated[
+        Literal["keep", "drop", "net"],
+        Help("keep|drop|net", "net cancels each against the customer's earlier purchase."),
+    ]
+    sheet: Annotated[str | int | Sequence[str] | None, Help("NAME", "Of a workbook. Repeatable.")]
+    time_format: Annotated[str | None, Help("FORMAT", "For ambiguous dates, such as %d/%m/%Y.")]
     count: Annotated[bool, Help("", "Every line is worth 1.")]
     case_sensitive: Annotated[bool, Help("", "Keep items apart that differ only in case.")]
     decimal: Annotated[Literal[".", ","] | None, Help(".|,", "The decimal mark, if ambiguous.")]
@@ -50,9 +62,6 @@ class BasketOptions(LineOptions, total=False):
 class HistoryOptions(LineOptions, total=False):
     """Reading a table"""
 
-    customer: Annotated[str | None, _column("Whose purchase it was.")]
-    time: Annotated[str | None, _column("When: a date, a timestamp or a number.")]
-    time_format: Annotated[str | None, Help("FORMAT", "For ambiguous dates, such as %d/%m/%Y.")]
     step: Annotated[str | int | None, Help("1d", "Make one step of each hour, day, week or month.")]
 
 
@@ -60,7 +69,6 @@ class GroupOptions(TypedDict, total=False):
     """Reading a table"""
 
     group: Annotated[str | None, _column("The group that the basket is in.")]
-    customer: Annotated[str | None, _column("Whose purchase it was.")]
 
 
 class ReadBasketOptions(BasketOptions, GroupOptions, total=False):
@@ -92,13 +100,50 @@ class MeasureOptions(TypedDict, total=False):
     ]
 
 
-class OrderOptions(TypedDict, total=False):
+class ExcludeOptions(TypedDict, total=False):
+    """Which patterns"""
+
+    exclude: Annotated[str | Sequence[str] | None, Help("ITEM", "Without this item. Repeatable.")]
+
+
+class IncludeOptions(ExcludeOptions, total=False):
+    """Which patterns"""
+
+    include: Annotated[str | Sequence[str] | None, Help("ITEM", "With this item. Repeatable.")]
+
+
+class BundleOptions(TypedDict, total=False):
+    """Which patterns"""
+
+    closed: Annotated[bool, Help("", "No larger set is in the same baskets.")]
+    maximal: Annotated[bool, Help("", "No larger set qualifies. Needs a minimum.")]
+    min_lift: Annotated[Number | None, Help("X", "Together X times as often as by chance.")]
+    min_all_confidence: Annotated[
+        Number | None, Help("SHARE", "In this share of the baskets of its commonest item.")
+    ]
+
+
+class GivenOptions(TypedDict, total=False):
+    """Which patterns"""
+
+    pattern: Annotated[
+        str | Sequence[Any] | None, Help("TEXT", "Such as 'tea + jam', or 'tea > jam'. Repeatable.")
+    ]
+    patterns: Annotated[Any, Help("FILE", "A saved result, to score on this data.")]
+
+
+class DistanceOptions(TypedDict, total=False):
     """Which patterns"""
 
     max_gap: Annotated[
         Distance | None, Help("N|7d", "From one step to the next: steps, or a time.")
     ]
     max_span: Annotated[Distance | None, Help("N|7d", "From the first step to the last.")]
+
+
+class OrderOptions(DistanceOptions, total=False):
+    """Which patterns"""
+
     no_repeats: Annotated[bool, Help("", "No item twice in a pattern.")]
 
 
@@ -163,7 +208,7 @@ class OutputOptions(TypedDict, total=False):
     """Running"""
 
     output: Annotated[
-        FilePath | BinaryIO | None, Help("FILE", "Write .csv, .tsv, .parquet, .jsonl or .txt.")
+        FilePath | BinaryIO | None, Help("FILE", ".csv .tsv .parquet .jsonl .txt .xlsx or .html")
     ]
     max_patterns: Annotated[int | None, Help("N", "Refuse to hold more. By default, 10 million.")]
 
@@ -175,7 +220,7 @@ class StreamOptions(TypedDict, total=False):
     time_limit: Annotated[float | None, Help("SECONDS", "Stop, and keep what was found.")]
 
 
-class QueryOptions(TopOptions, LimitOptions, MeasureOptions, total=False):
+class QueryOptions(TopOptions, LimitOptions, MeasureOptions, IncludeOptions, total=False):
     pass
 
 
@@ -184,7 +229,13 @@ class ResultOptions(OutputOptions, StreamOptions, RunOptions, total=False):
 
 
 class ItemsetOptions(
-    BasketOptions, QueryOptions, SamplerOptions, ResultOptions, SeedOptions, total=False
+    BasketOptions,
+    QueryOptions,
+    BundleOptions,
+    SamplerOptions,
+    ResultOptions,
+    SeedOptions,
+    total=False,
 ):
     pass
 
@@ -198,6 +249,7 @@ class NextStepOptions(
     TopOptions,
     LimitOptions,
     OrderOptions,
+    ExcludeOptions,
     WeightOptions,
     ResultOptions,
     total=False,
@@ -221,6 +273,7 @@ class SampleOptions(
 class ContrastOptions(
     ReadBasketOptions,
     QueryOptions,
+    BundleOptions,
     SignificanceOptions,
     SamplerOptions,
     ResultOptions,
@@ -230,8 +283,31 @@ class ContrastOptions(
     pass
 
 
-class DescribeOptions(BasketOptions, HistoryOptions, RunOptions, total=False):
+class ExplainOptions(
+    BasketOptions,
+    HistoryOptions,
+    GivenOptions,
+    DistanceOptions,
+    OutputOptions,
+    RunOptions,
+    total=False,
+):
     pass
+
+
+class DescribeOptions(BasketOptions, HistoryOptions, OutputOptions, RunOptions, total=False):
+    pass
+
+
+QUESTIONS: dict[type, str] = {
+    ItemsetOptions: "Which combinations earn most?",
+    SequenceOptions: "Which orders of purchase earn most?",
+    NextStepOptions: "What best follows each sequence?",
+    SampleOptions: "Show me valuable combinations, at once",
+    ContrastOptions: "Which valuable combinations differ between two groups?",
+    ExplainOptions: "What is this pattern worth, and who bought it?",
+    DescribeOptions: "What is in this data, and which threshold is sensible?",
+}
 
 
 def given(options: Mapping[str, Any], group: type) -> dict[str, Any]:
@@ -243,6 +319,26 @@ def check_known(options: Iterable[str], group: type) -> None:
     if unknown := sorted(set(options) - set(group.__annotations__)):
         known = ", ".join(sorted(group.__annotations__))
         raise UsageError(f"Unknown option {unknown[0]!r}. The options are: {known}.")
+
+
+def listed(value: Any) -> list[str]:
+    """The values of a repeatable option."""
+    values = value if isinstance(value, list | tuple | set) else [] if value is None else [value]
+    return [str(each) for each in values]
+
+
+def as_flags(options: Mapping[str, Any]) -> list[str]:
+    """The options that shape a result, as they would be typed. Paths and tables are left out."""
+    unshown = {"output", "items", "patterns", "unsorted", *RunOptions.__annotations__}
+    flags = []
+    for keyword, value in options.items():
+        if keyword in unshown:
+            continue
+        if not isinstance(value, bool):
+            flags += [f"{flag(keyword)} {shlex.quote(each)}" for each in listed(value)]
+        elif value or keyword in ("verify", "holdout"):
+            flags.append(flag(keyword if value else f"no_{keyword}"))
+    return flags
 
 
 def flag(keyword: str) -> str:

@@ -11,7 +11,7 @@ import typer
 import utilmine
 from utilmine import options
 from utilmine.cli.flags import parameters, spread_groups
-from utilmine.errors import LimitError, UtilmineError
+from utilmine.errors import INCOMPLETE, LimitError, UtilmineError
 
 _INTERRUPTED = 130
 _CLOSED_PIPE = 141
@@ -25,32 +25,34 @@ app = typer.Typer(
 )
 
 
-def _add_command(name: str, function: str, job_options: type, question: str) -> None:
-    def command(file: str, **flags: Any) -> None:
+def _add_command(name: str, function: str, job_options: type) -> None:
+    def command(files: list[str], **flags: Any) -> None:
         keywords = {"progress": True} | {k: v for k, v in flags.items() if v is not None}
-        if "output" in flags and "output" not in keywords and not sys.stdout.isatty():
+        if name != "describe" and "output" not in keywords and not sys.stdout.isatty():
             keywords["output"] = sys.stdout.buffer
-        raise typer.Exit(_run(function, file, keywords))
+        raise typer.Exit(_run(function, files, keywords))
 
-    about = typer.Argument(metavar="FILE", help="A table, or an SPMF or PAMI file.")
+    about = typer.Argument(
+        metavar="FILE...", help="Tables, or SPMF or PAMI files. - is standard input."
+    )
     file = inspect.Parameter(
-        "file", inspect.Parameter.KEYWORD_ONLY, annotation=Annotated[str, about]
+        "files", inspect.Parameter.KEYWORD_ONLY, annotation=Annotated[list[str], about]
     )
     signature = inspect.Signature([file, *parameters(job_options)])
     command.__signature__ = signature  # type: ignore[attr-defined]
     command.__annotations__ = {p.name: p.annotation for p in signature.parameters.values()}
-    app.command(name, help=question, no_args_is_help=True)(command)
+    app.command(name, help=options.QUESTIONS[job_options], no_args_is_help=True)(command)
 
 
-def _run(function: str, file: str, keywords: dict[str, Any]) -> int:
+def _run(function: str, files: list[str], keywords: dict[str, Any]) -> int:
     """Run one job, and return the exit status."""
     try:
-        result = getattr(utilmine, function)(file, **keywords)
-        if "output" not in keywords:
+        result = getattr(utilmine, function)(files, **keywords)
+        if "output" not in keywords or function == "describe":
             print(result.to_text(width=shutil.get_terminal_size().columns))
         sys.stdout.flush()
         if not getattr(result, "complete", True):
-            raise LimitError("The time limit was reached, so the result is incomplete.")
+            raise LimitError(INCOMPLETE)
     except UtilmineError as error:
         return _fail(str(error), error.exit_status)
     except BrokenPipeError:
@@ -69,28 +71,13 @@ def _fail(message: str, status: int) -> int:
     return status
 
 
-_add_command("itemsets", "mine_itemsets", options.ItemsetOptions, "Which combinations earn most?")
-_add_command(
-    "sequences", "mine_sequences", options.SequenceOptions, "Which orders of purchase earn most?"
-)
-_add_command(
-    "next-steps", "mine_next_steps", options.NextStepOptions, "What best follows each sequence?"
-)
-_add_command(
-    "sample", "sample_itemsets", options.SampleOptions, "Show me valuable combinations, at once."
-)
-_add_command(
-    "contrast",
-    "contrast_itemsets",
-    options.ContrastOptions,
-    "Which valuable combinations differ between two groups?",
-)
-_add_command(
-    "describe",
-    "describe",
-    options.DescribeOptions,
-    "What is in this data, and which threshold is sensible?",
-)
+_add_command("itemsets", "mine_itemsets", options.ItemsetOptions)
+_add_command("sequences", "mine_sequences", options.SequenceOptions)
+_add_command("next-steps", "mine_next_steps", options.NextStepOptions)
+_add_command("sample", "sample_itemsets", options.SampleOptions)
+_add_command("contrast", "contrast_itemsets", options.ContrastOptions)
+_add_command("explain", "explain", options.ExplainOptions)
+_add_command("describe", "describe", options.DescribeOptions)
 
 
 def main() -> None:

@@ -3,12 +3,11 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from utilmine.data.catalog import Catalog
 from utilmine.data.database import Database, Tags
 from utilmine.data.money import Amounts
-from utilmine.data.runs import offsets_of, run_sums, take_runs
+from utilmine.data.runs import offsets_of, take_runs
 from utilmine.data.sorting import KEYED, sort_keyed
 from utilmine.data.summary import Summary
 from utilmine.kernels import Codes, Ints, Records, kernel
@@ -33,12 +32,9 @@ class Baskets(Database):
         arrays = offsets - offsets[0], self.items[entries], self.values[entries]
         return self._with_rows(slice(start, stop), *arrays)
 
-    def only_entries(self, is_kept: NDArray[np.bool_]) -> "Baskets":
-        """Baskets may be left empty."""
-        offsets = offsets_of(run_sums(is_kept, self.offsets))
-        return replace(
-            self, offsets=offsets, items=self.items[is_kept], values=self.values[is_kept]
-        )
+    def with_entries(self, offsets: Ints, items: Codes, values: Ints) -> "Baskets":
+        """Other baskets of the same items."""
+        return Baskets(offsets, items, values, self.scale, self.catalog, self.summary)
 
     def _with_rows(
         self, rows: Ints | slice, offsets: Ints, items: Codes, values: Ints

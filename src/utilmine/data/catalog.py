@@ -1,13 +1,18 @@
 """Item ids and names. An item's code is its place in item order."""
 
+import difflib
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from utilmine.errors import UsageError
 from utilmine.kernels import Codes
 
+_SUGGESTIONS = 5
 _ALL_INTEGERS = re.compile(r"(?:[-+]?[0-9]{1,4000}\n)*+")
 
 
@@ -24,6 +29,44 @@ class Catalog:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def matches(self, item: str) -> list[int]:
+        """The codes that a user may mean: by exact id, or else by id or name in any case."""
+        text = unicodedata.normalize("NFC", item).strip()
+        if text in self._code_of_id:
+            return [self._code_of_id[text]]
+        codes = self._codes_of_label.get(text.lower(), [])
+        return [code for code in codes if self.names[code] == text] or codes
+
+    def find(self, item: str) -> list[int]:
+        if codes := self.matches(item):
+            return codes
+        labels = {label.lower(): label for label in (*self.ids, *self.names)}
+        near = [key for key in labels if item.lower() in key][:_SUGGESTIONS]
+        near = near or difflib.get_close_matches(item.lower(), labels, _SUGGESTIONS)
+        hint = f" Did you mean {', '.join(repr(labels[key]) for key in near)}?" if near else ""
+        raise UsageError(f"There is no item {item!r}.{hint}")
+
+    def find_one(self, item: str) -> int:
+        code, *others = self.find(item)
+        if others:
+            ids = ", ".join(self.ids[each] for each in (code, *others[:_SUGGESTIONS]))
+            raise UsageError(
+                f"{1 + len(others):,} items are called {item!r}. Give an id, such as {ids}."
+            )
+        return code
+
+    @cached_property
+    def _code_of_id(self) -> dict[str, int]:
+        return dict(zip(self.ids, range(len(self)), strict=True))
+
+    @cached_property
+    def _codes_of_label(self) -> dict[str, list[int]]:
+        codes: dict[str, list[int]] = {}
+        for code, labels in enumerate(zip(self.ids, self.names, strict=True)):
+            for label in {label.lower() for label in labels}:
+                codes.setdefault(label, []).append(code)
+        return codes
 
 
 def build_catalog(ids: list[str], names: Mapping[str, str]) -> tuple[Catalog, Codes]:

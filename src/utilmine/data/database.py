@@ -1,14 +1,15 @@
 """What encoded baskets and sequences have in common."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from utilmine.data.catalog import Catalog
-from utilmine.data.runs import run_sums
+from utilmine.data.runs import offsets_of, run_sums
 from utilmine.data.summary import Summary, counted
 from utilmine.kernels import Codes, Ints
 
@@ -71,6 +72,13 @@ class Database(ABC):
         utilities, supports = np.zeros((2, len(self.catalog)), np.int64)
         self._sum_items(utilities, supports)
         return utilities, supports
+
+    def only_entries(self, is_kept: NDArray[np.bool_]) -> Self:
+        """Rows may be left empty."""
+        offsets = offsets_of(run_sums(is_kept, self.offsets))
+        return replace(
+            self, offsets=offsets, items=self.items[is_kept], values=self.values[is_kept]
+        )
 
     @abstractmethod
     def _sum_items(self, utilities: Ints, supports: Ints) -> None: ...

@@ -70,3 +70,15 @@ class PatternArrays(NamedTuple):
         """A copy of the given patterns, in the given order."""
         offsets, tokens = take_runs(self.offsets, rows, self.tokens)
         return PatternArrays(tokens, offsets, *(column.take(rows, axis=0) for column in self[2:]))
+
+
+class Explanation(NamedTuple):
+    """`parts` has each token's share of its pattern's utility.
+
+    Pattern `i` is in the database's `rows[offsets[i]:offsets[i + 1]]`, and worth `utilities` there.
+    """
+
+    parts: Ints
+    offsets: Ints
+    rows: Codes
+    utilities: Ints

@@ -1,8 +1,10 @@
 """The encoded sequence database."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from utilmine.data.baskets import Baskets
 from utilmine.data.database import Database
@@ -28,6 +30,10 @@ class Sequences(Database):
         numbers = np.arange(1, len(steps) + 1, dtype=np.uint32).repeat(np.diff(steps.offsets))
         common = steps.items, steps.values, steps.scale, steps.catalog, steps.summary
         return cls(steps.offsets[first_steps], *common, numbers, times)
+
+    def only_entries(self, is_kept: NDArray[np.bool_]) -> Self:
+        """Steps keep their numbers, so gaps stay as they were read."""
+        return replace(super().only_entries(is_kept), steps=self.steps[is_kept])
 
     def _sum_items(self, utilities: Ints, supports: Ints) -> None:
         best, seen_in = np.zeros_like(utilities), np.full_like(utilities, -1)

@@ -15,6 +15,7 @@ class Summary:
     merged_lines: int = 0
     merged_spellings: int = 0
     negative_lines: int = 0
+    unlisted_items: int = 0
     rounded_to: int | None = None  # Decimals, if the total could not be held with more.
 
     def notes(self) -> list[str]:
@@ -23,6 +24,7 @@ class Summary:
             (self.merged_lines, "repeated line", "summed"),
             (self.merged_spellings, "item spelling", "merged with a commoner one"),
             (self.negative_lines, "negative line", "kept"),
+            (self.unlisted_items, "item", "not in the product table"),
         ]
         notes = [f"{counted(n, noun)} {fate}" for n, noun, fate in counts if n]
         if self.rounded_to is not None:

@@ -23,7 +23,7 @@ def tally_items(
     also miss a basket, so a negative term counts as zero.
     """
     room = rules.max_length - length
-    if room == 0:
+    if room <= 0:
         return 0
     if rules.average:
         _set_discounts(nodes, spans, scratch, bar)
@@ -88,7 +88,13 @@ def _limited_reach(
 
 @helper
 def prune_items(
-    scratch: Scratch, seen: int, rules: Rules, bar: Bar, length: int
+    scratch: Scratch,
+    seen: int,
+    names: Records,
+    min_support: int,
+    rules: Rules,
+    bar: Bar,
+    length: int,
 ) -> tuple[int, int, int]:
     """Give each item a signature, or zero if it is pruned, and list the others first.
 
@@ -102,7 +108,7 @@ def prune_items(
         if rules.average:
             # An item that cannot collect the bar's score pays at least the shortfall.
             tally.bound -= max(0, bar.whole - scratch.gains[item])
-        if tally.bound >= needed and tally.support >= rules.min_support:
+        if tally.bound >= needed and tally.support >= max(min_support, names[item].least_support):
             scratch.signatures[item] = 1 << live if live < EXACT_SIGNATURES else scatter(item) | 1
             scratch.seen[live] = item
             live += 1

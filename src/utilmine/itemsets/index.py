@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from utilmine.data.baskets import Baskets
 from utilmine.kernels import (
     Codes,
     Ints,
@@ -48,6 +49,11 @@ def build_index(offsets: Ints, items: Codes, values: Ints, numbers: Codes, count
     )
     _fill(offsets, items, values, numbers, index, starts.copy())
     return index
+
+
+def index_all(data: Baskets) -> ItemIndex:
+    codes = np.arange(len(data.catalog), dtype=np.uint32)
+    return build_index(data.offsets, data.items, data.values, codes, len(codes))
 
 
 @kernel

@@ -80,13 +80,23 @@ def begin_lattice(
     """Prepare the listing, once the live items are keyed in `members`."""
     least, left = least_utility(bar, rules, max(1, len(pattern))), 0
     for subset in range(1 << live):
-        if lattice.utilities[subset] >= least:
+        if lattice.utilities[subset] >= least and not (
+            rules.takes_all_free and _lacks_free_item(lattice, subset, live)
+        ):
             lattice.candidates[left] = subset
             left += 1
     if left:
         progress = lattice.progress[0]
         progress.left, progress.length = left, len(pattern)
         progress.members = order_members(members, live, pattern)
+
+
+@helper
+def _lacks_free_item(lattice: Lattice, subset: int, live: int) -> bool:
+    same_support = 0
+    for item in range(live):
+        same_support += lattice.supports[subset | 1 << item] == lattice.supports[subset]
+    return bool(same_support > count_bits(subset))
 
 
 @helper

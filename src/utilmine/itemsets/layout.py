@@ -15,8 +15,9 @@ from utilmine.kernels import Codes, Floats, Ints, Records, record
 # `gain`. The pattern so far is worth `prefix` in them.
 SPAN = record(prefix="i8", gain="i8", start="u4", stop="u4", weight="u4", row="u4")
 # One item of a node. Spans `start:stop` are what follows it in each basket that holds it,
-# so they are both the item's index and its child's projection.
-COLUMN = record(bound="i8", item="u4", start="u4", stop="u4")
+# so they are both the item's index and its child's projection. A pattern with the item needs
+# `least_support`.
+COLUMN = record(bound="i8", item="u4", least_support="u4", start="u4", stop="u4")
 # One item's sums over some spans. `free` marks an item that is in all of a node's baskets.
 TALLY = record(bound="i8", value="i8", support="u4", rows="u4", free="?", cursor="u4")
 

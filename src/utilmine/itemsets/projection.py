@@ -75,7 +75,9 @@ def _find_bucket(
 
 
 @helper
-def order_columns(names: Records, nodes: Nodes, start: int, scratch: Scratch, live: int) -> None:
+def order_columns(
+    names: Records, nodes: Nodes, start: int, scratch: Scratch, live: int, min_support: int
+) -> None:
     """Give the live items their columns: by what the rest of their baskets is worth, ascending.
 
     A child keeps only the items after its own, so the children with the richest baskets get
@@ -92,6 +94,7 @@ def order_columns(names: Records, nodes: Nodes, start: int, scratch: Scratch, li
         item = scratch.order[place].tie & 0xFFFFFFFF
         tally, column = scratch.tallies[item], nodes.columns[start + place]
         column.item, column.bound = names[item].item, tally.bound
+        column.least_support = max(min_support, names[item].least_support)
         column.start = tally.cursor = first_span
         first_span += tally.rows
         column.stop = first_span

@@ -5,9 +5,6 @@ docs/methods.md explains it, and proves its bounds.
 
 from typing import NamedTuple
 
-import numpy as np
-
-from utilmine.data.baskets import Baskets
 from utilmine.data.patterns import PatternArrays
 from utilmine.itemsets.bounds import clear_tally, prune_items, tally_items
 from utilmine.itemsets.lattice import (
@@ -17,11 +14,11 @@ from utilmine.itemsets.lattice import (
     suits_lattice,
     sum_subsets,
 )
-from utilmine.itemsets.layout import COLUMN, SPAN, Nodes, Scratch
+from utilmine.itemsets.layout import Nodes, Scratch
 from utilmine.itemsets.members import Members
 from utilmine.itemsets.projection import copy_rows, index_rows, order_columns
 from utilmine.itemsets.subsets import Subsets, begin_subsets, report_subsets
-from utilmine.kernels import Codes, Records, helper, kernel
+from utilmine.kernels import Record, Records, helper, kernel
 from utilmine.search.admission import Bar, Rules, least_bound
 from utilmine.search.walk import (
     FINISHED,
@@ -31,25 +28,12 @@ from utilmine.search.walk import (
     Walk,
     climb,
     descend,
-    first_branch,
     free_place,
     pass_child,
 )
 
 # Pruning repeats while a round removes at least one entry for this many that live.
 _WORTHWHILE_PRUNING = 8
-
-
-def itemset_branch(baskets: Baskets, weights: Codes | int) -> Branch:
-    """The whole search, as one branch."""
-    spans, item_count = np.zeros(len(baskets), SPAN), len(baskets.catalog)
-    spans["start"], spans["stop"] = baskets.offsets[:-1], baskets.offsets[1:]
-    spans["gain"], spans["weight"] = baskets.gains, weights
-    columns = np.zeros(item_count + 1, COLUMN)
-    columns["item"] = np.arange(item_count + 1)
-    columns[item_count] = (2**63 - 1, 0, 0, len(spans))
-    nodes = Nodes(baskets.items, baskets.values, spans, columns)
-    return first_branch(nodes, len(baskets.items), child=item_count, items=item_count)
 
 
 class Listings(NamedTuple):
@@ -109,15 +93,14 @@ def _search(
         pass_child(frame)
         if column.bound >= least_bound(bar, rules, max(frame.length - 1, 0), 0, False):
             stack.path[frame.length] = column.item
-            spans = parent.spans[column.start : column.stop]
-            state.work -= _visit(parent, spans, nodes, stack, scratch, listings, rules, bar)
+            state.work -= _visit(parent, column, nodes, stack, scratch, listings, rules, bar)
     return PAUSED
 
 
 @helper
 def _visit(
     parent: Nodes,
-    spans: Records,
+    column: Record,
     nodes: Nodes,
     stack: Stack,
     scratch: Scratch,
@@ -128,11 +111,13 @@ def _visit(
     """Start listing a child's patterns, and descend into it if need be. Return the work done."""
     frame = stack.frames[stack.state[0].depth]
     length, names, start = frame.length, parent.columns[frame.start :], free_place(stack)
-    pattern = stack.path[1 : length + 1]
+    pattern, spans = stack.path[1 : length + 1], parent.spans[column.start : column.stop]
     work, rows, end, is_first_round = 20 + len(spans), 0, start, True
     while True:
         seen = tally_items(parent, spans, scratch, rules, bar, length)
-        live, kept, pruned = prune_items(scratch, seen, rules, bar, length)
+        live, kept, pruned = prune_items(
+            scratch, seen, names, column.least_support, rules, bar, length
+        )
         free = _find_free(scratch, live, names, listings.subsets, len(spans) * is_first_round)
         work += kept + pruned
         is_small = is_first_round and live > free and suits_lattice(live, kept)
@@ -153,7 +138,7 @@ def _visit(
         # Fewer items lower every bound, so tally the copy and prune again.
         parent, spans, is_first_round = nodes, scratch.rows[:rows], False
     if live > free:
-        order_columns(names, nodes, start, scratch, live)
+        order_columns(names, nodes, start, scratch, live, column.least_support)
         index_rows(nodes, start, scratch, rows, live, bar.whole if rules.average else 0)
         descend(stack, start, end, live - free, live)
         work += 4 * kept

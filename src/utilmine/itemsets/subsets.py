@@ -60,6 +60,7 @@ def begin_subsets(
         utility += span.prefix
         support += span.weight
     smallest, largest = max(0, rules.min_length - length), min(free, rules.max_length - length)
+    smallest = max(smallest, free * rules.takes_all_free)
     best = utility
     for place in range(free):
         best += max(0, -subsets.free[place].key)

@@ -6,20 +6,20 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from utilmine.checks import check_choice, check_count, read_probability
 from utilmine.data.baskets import Baskets
 from utilmine.data.money import Amounts
 from utilmine.data.patterns import PatternArrays
 from utilmine.data.summary import counted
+from utilmine.errors import LimitError
 from utilmine.itemsets.miner import plan_itemsets
 from utilmine.jobs.job import Job
-from utilmine.errors import LimitError
-from utilmine.search.plan import TooManyPatternsError
-from utilmine.options import ContrastOptions
+from utilmine.options import ContrastOptions, listed
 from utilmine.reading.sources import Source
-from utilmine.results.legend import Legend
 from utilmine.results.patterns import Patterns
 from utilmine.sampling.approximate import Approximation, mine_sample
-from utilmine.search.query import Query, check_choice, check_count, read_probability
+from utilmine.search.plan import TooManyPatternsError
+from utilmine.search.query import Query
 from utilmine.search.ranking import best_of
 from utilmine.significance.contrast import Discoveries, Test, discover
 from utilmine.significance.corrections import GUARANTEES
@@ -37,8 +37,6 @@ def contrast_itemsets(data: Baskets | Source, **options: Unpack[ContrastOptions]
         query = Query.of(options)
         query.require_minimum("A contrast")
         test, settings = _test_of(job.options), Approximation.of(options, query)
-        wanted = job.options.get("groups", [])
-        wanted = [str(name) for name in (wanted if isinstance(wanted, list | tuple) else [wanted])]
         baskets = job.read(data, Baskets, needs=("group",), uses=("customer",))
         sampled_rows = []
 
@@ -57,13 +55,13 @@ def contrast_itemsets(data: Baskets | Source, **options: Unpack[ContrastOptions]
                 raise LimitError(f"{error}{where} {advice}") from None
 
         with job.timing("search"):
-            units, names = find_units(baskets, wanted)
+            units, names = find_units(baskets, listed(options.get("groups")))
             found = discover(units, query, test, mine, job.rng, job.driver.threads)
         job.notes += _notes(units, names, test, found)
         rows = found.patterns._replace(notes=np.arange(found.patterns.size).reshape(-1, 1))
         rows = best_of(rows, query.top, query.ties, query.average)
         legend = replace(
-            Legend.of(units.data), extra_columns=partial(_columns, units, names, found)
+            job.legend(units.data, query), extra_columns=partial(_columns, units, names, found)
         )
         return job.deliver(rows, legend, query, sampled_rows=next(iter(sampled_rows), None))
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from utilmine.data.database import Database
 from utilmine.data.money import as_decimal
+from utilmine.data.patterns import PatternArrays
 from utilmine.data.sequences import Sequences
 from utilmine.itemsets.miner import plan_itemsets
 from utilmine.jobs.job import Job
@@ -26,12 +27,16 @@ _SEQUENCE_LENGTH = 3
 def describe(data: Database | Source, **options: Unpack[DescribeOptions]) -> Description:
     """Size up the data, and find the minimum utilities that give 10, 100 and 1,000 patterns.
 
-    A table is read as baskets, or as sequences if `customer`, `time` or `step` is given.
+    A table is read as baskets, or as sequences if `time` or `step` is given. `output` gets the
+    patterns from which those minimums were read.
     """
     with Job(options, DescribeOptions) as job:
         database = job.read(data, Database)  # type: ignore[type-abstract]
-        max_length = _SEQUENCE_LENGTH if isinstance(database, Sequences) else None
-        minimums = _minimums(job, database, max_length)
+        with job.timing("search"):
+            query, patterns = _best_patterns(job, database)
+        if "output" in job.options:
+            job.deliver(patterns, job.legend(database, query), query)
+    counts = sorted({min(size, patterns.size) for size in _RESULT_SIZES} - {0})
     scale, sizes = database.scale, np.diff(database.offsets)
     utilities, supports = database.item_totals
     best = np.argsort(-utilities, kind="stable")[:_ITEMS_LISTED]
@@ -48,21 +53,21 @@ def describe(data: Database | Source, **options: Unpack[DescribeOptions]) -> Des
             ItemTotal(database.catalog.names[i], as_decimal(utilities[i], scale), int(supports[i]))
             for i in best
         ],
-        minimums={size: as_decimal(units, scale) for size, units in minimums.items()},
-        max_length=max_length,
+        minimums={count: as_decimal(patterns.utilities[count - 1], scale) for count in counts},
+        max_length=query.max_length,
         summary=database.summary,
     )
 
 
-def _minimums(job: Job, database: Any, max_length: int | None) -> dict[int, int]:
-    """The k-th best utility for each result size that is quick to reach."""
+def _best_patterns(job: Job, database: Any) -> tuple[Query, PatternArrays]:
+    """The largest of the results that is quick to reach, in order."""
+    has_steps = isinstance(database, Sequences)
     for top in reversed(_RESULT_SIZES):
-        make_plan = plan_sequences if isinstance(database, Sequences) else plan_itemsets
-        driver = replace(job.driver, seconds=_SECONDS_A_SEARCH)
-        best = (
-            make_plan(database, Query(top=top, max_length=max_length), driver).collect().utilities
-        )
+        query = Query(top=top, max_length=_SEQUENCE_LENGTH if has_steps else None)
+        driver = replace(job.driver, seconds=_SECONDS_A_SEARCH, max_patterns=top)
+        patterns = (plan_sequences if has_steps else plan_itemsets)(
+            database, query, driver
+        ).collect()
         if not driver.timed_out:
-            sizes = sorted({min(size, len(best)) for size in _RESULT_SIZES} - {0})
-            return {size: int(best[size - 1]) for size in sizes}
-    return {}
+            return query, patterns
+    return query, PatternArrays.blank()

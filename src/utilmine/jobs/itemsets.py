@@ -10,7 +10,6 @@ from utilmine.itemsets.miner import plan_itemsets
 from utilmine.jobs.job import Job
 from utilmine.options import ItemsetOptions
 from utilmine.reading.sources import Source
-from utilmine.results.legend import Legend
 from utilmine.results.patterns import Patterns
 from utilmine.sampling.approximate import Approximation, mine_sample
 from utilmine.search.query import Query
@@ -29,7 +28,7 @@ def mine_itemsets(data: Baskets | Source, **options: Unpack[ItemsetOptions]) -> 
         query = Query.of(options)
         settings = Approximation.of(options, query)
         baskets = job.read(data, Baskets)
-        legend = Legend.of(baskets)
+        legend = job.legend(baskets, query)
         if settings:
             with job.timing("search"):
                 sampled = mine_sample(baskets, query, settings, job.rng, job.driver)
@@ -41,4 +40,4 @@ def mine_itemsets(data: Baskets | Source, **options: Unpack[ItemsetOptions]) -> 
                     )
                 facts = {"sampled_rows": sampled.sampled_rows, "confidence": sampled.confidence}
                 return job.deliver(job.in_order(sampled.patterns, query), legend, query, **facts)
-        return job.answer(baskets, plan_itemsets(baskets, query, job.driver), legend)
+        return job.answer(plan_itemsets(baskets, query, job.driver), legend)

@@ -2,31 +2,38 @@
 
 import contextlib
 import math
-import os
 import time
 from collections.abc import Iterator, Mapping
-from fractions import Fraction
-from functools import cached_property
-from pathlib import Path
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 
+from utilmine.checks import check_count, positive_number
 from utilmine.data.database import Database
-from utilmine.data.patterns import PatternArrays
+from utilmine.data.patterns import Explanation, PatternArrays
 from utilmine.data.summary import counted
 from utilmine.errors import LimitError, UsageError
-from utilmine.options import HistoryOptions, ReadBasketOptions, check_known, flag, given
+from utilmine.jobs import advice
+from utilmine.options import (
+    QUESTIONS,
+    HistoryOptions,
+    ReadBasketOptions,
+    as_flags,
+    check_known,
+    flag,
+    given,
+)
 from utilmine.reading.databases import Kind, read_database
-from utilmine.reading.sources import Source
+from utilmine.reading.sources import Source, paths_of
 from utilmine.results.legend import Legend
 from utilmine.results.narrator import Narrator
 from utilmine.results.patterns import Patterns
-from utilmine.results.terminal import money
-from utilmine.results.writers import check_output, open_writer
+from utilmine.results.writers import check_output, is_document, open_writer
 from utilmine.search.driver import DEFAULT_MAX_PATTERNS, Driver
 from utilmine.search.plan import Plan, TooManyPatternsError
-from utilmine.search.query import Query, check_count, positive_number
+from utilmine.search.query import Query
 from utilmine.search.ranking import rank
 from utilmine.search.threads import usable_cores
 
@@ -50,6 +57,7 @@ class Job(contextlib.ExitStack):
             self.narrator.progress_bar,
             int(options.get("max_patterns", DEFAULT_MAX_PATTERNS)),
         )
+        self._title = QUESTIONS[allowed]
         self.notes: list[str] = []
         self.timings: dict[str, float] = {}
 
@@ -74,8 +82,7 @@ class Job(contextlib.ExitStack):
 
     def read(self, data: Source, kind: type[Kind], **columns: tuple[str, ...]) -> Kind:
         if "output" in self.options:
-            paths = [Path(data).expanduser()] if isinstance(data, str | os.PathLike) else []
-            check_output(self.options["output"], paths)
+            check_output(self.options["output"], paths_of(data, self.options.get("items")))
         reading = given(self.options, ReadBasketOptions) | given(self.options, HistoryOptions)
         if isinstance(data, Database):
             if reading:
@@ -93,60 +100,72 @@ class Job(contextlib.ExitStack):
             self.narrator.say(f"  {note}")
         return database
 
-    def answer(self, data: Database, plan: Plan, legend: Legend) -> Patterns:
+    def legend(self, data: Database, query: Query) -> Legend:
+        return Legend(data, partial(_explain, data, query, self.driver.threads))
+
+    def answer(self, plan: Plan, legend: Legend) -> Patterns:
         """Run a search: straight into the output if it need not be sorted, or else into memory."""
-        output = self.options.get("output")
-        with _advising(data, plan), self.timing("search"):
-            if self.options.get("unsorted") and output is not None:
-                with open_writer(output, legend) as writer:
-                    rows, count = None, plan.stream(writer.write_batch)
-            else:
-                rows = plan.collect()
+        output, query = self.options.get("output"), plan.query
+        try:
+            with self.timing("search"):
+                if self._is_unsorted and output is not None:
+                    with open_writer(output, legend) as writer:
+                        rows, count = None, plan.stream(writer.write_batch)
+                else:
+                    rows = plan.collect()
+        except TooManyPatternsError as error:
+            raise LimitError(
+                f"{error} {advice.on_too_many(legend.data, query, plan.minimum)}"
+            ) from None
         if rows is None:
-            return self._finish(Patterns(None, legend, count, plan.query))
-        return self.deliver(self.in_order(rows, plan.query), legend, plan.query)
+            return self._announce(self._result(None, legend, count, query))
+        self.notes += advice.on_result(legend.data, rows)
+        return self.deliver(self.in_order(rows, query), legend, query)
 
     def in_order(self, rows: PatternArrays, query: Query) -> PatternArrays:
-        if self.options.get("unsorted"):
+        if self._is_unsorted:
             return rows
         with self.timing("sort"):
             return rows.take(rank(rows, query.average, self.driver.threads))
 
     def deliver(self, rows: PatternArrays, legend: Legend, query: Query, **facts: Any) -> Patterns:
-        patterns = Patterns(rows, legend, rows.size, query, notes=self.notes, **facts)
-        patterns.complete = not self.driver.timed_out
+        patterns = replace(self._result(rows, legend, rows.size, query), **facts)
         if "output" in self.options:
             with self.timing("write"):
                 patterns.write(self.options["output"], threads=self.driver.threads)
-        return self._finish(patterns)
+        return self._announce(patterns)
 
-    def _finish(self, patterns: Patterns) -> Patterns:
-        patterns.complete, patterns.notes = not self.driver.timed_out, self.notes
-        patterns.timings = self.timings
+    @property
+    def _is_unsorted(self) -> bool:
+        return bool(self.options.get("unsorted")) and not is_document(
+            self.options.get("output", "")
+        )
+
+    def _result(
+        self, rows: PatternArrays | None, legend: Legend, count: int, query: Query
+    ) -> Patterns:
+        asked = as_flags(self.options | {"top": query.top})
+        facts: dict[str, Any] = {
+            "notes": self.notes,
+            "timings": self.timings,
+            "_title": self._title,
+            "_asked": asked,
+        }
+        return Patterns(rows, legend, count, query, not self.driver.timed_out, **facts)
+
+    def _announce(self, patterns: Patterns) -> Patterns:
         seconds = sum(self.timings.values())
-        for note in [*self.notes, f"Found {counted(len(patterns), 'pattern')} in {seconds:.2f} s."]:
+        for note in [f"Found {counted(len(patterns), 'pattern')} in {seconds:.2f} s.", *self.notes]:
             self.narrator.say(note)
         return patterns
 
 
-@contextlib.contextmanager
-def _advising(data: Database, plan: Plan) -> Iterator[None]:
-    """Add the cause, and what to try, to a refusal of too many patterns."""
-    try:
-        yield
-    except TooManyPatternsError as error:
-        raise LimitError(f"{error} {_advice(data, plan.query, plan.minimum)}") from None
+def _explain(data: Any, query: Query, threads: int, patterns: PatternArrays) -> Explanation:
+    # Imported here because only charts and `explain` need them.
+    from utilmine.itemsets.explain import explain_itemsets
+    from utilmine.sequences.explain import explain_sequences
+    from utilmine.sequences.miner import constraints_of
 
-
-def _advice(data: Database, query: Query, minimum: Fraction) -> str:
-    if query.ties:
-        return "Too many tie with the last. Use --top without --ties."
-    cause, richest = "", int(data.gains.argmax())
-    size, gain = data.offsets[richest + 1] - data.offsets[richest], int(data.gains[richest])
-    if gain >= minimum and query.min_support == 1 and size > 20 and not query.average:
-        worth = money(gain, data.scale)
-        cause = f"One {data.noun} of {size:,} items is worth {worth}, so its parts qualify too. "
-    return (
-        f"{cause}Try --top, --min-support, --max-length or a higher minimum. To get them all, "
-        "raise --max-patterns, or stream them to a file with --unsorted."
-    )
+    if data.noun == "basket":
+        return explain_itemsets(data, patterns, threads)
+    return explain_sequences(data, patterns, constraints_of(data, query), threads)

@@ -4,16 +4,16 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Unpack
 
+from utilmine.checks import check_choice, check_count
 from utilmine.data.baskets import Baskets
 from utilmine.errors import LimitError
 from utilmine.jobs.job import Job
 from utilmine.options import SampleOptions
 from utilmine.reading.sources import Source
-from utilmine.results.legend import Legend
 from utilmine.results.patterns import Patterns
 from utilmine.sampling.exact import draw_exact
 from utilmine.sampling.hupsampler import draw_first_hits
-from utilmine.search.query import Query, check_choice, check_count
+from utilmine.search.query import Query
 
 DEFAULT_DRAWS = 20
 _METHODS = {"exact": draw_exact, "hupsampler": draw_first_hits}
@@ -44,4 +44,4 @@ def sample_itemsets(data: Baskets | Source, **options: Unpack[SampleOptions]) ->
             job.notes.append("No pattern qualifies, so none could be drawn.")
         elif method == "hupsampler":
             job.notes.append("These draws all qualify, but are not in proportion to utility.")
-        return job.deliver(drawn, Legend.of(baskets), query)
+        return job.deliver(drawn, job.legend(baskets, query), query)

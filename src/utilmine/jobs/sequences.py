@@ -6,6 +6,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from utilmine.checks import read_share
 from utilmine.data.patterns import SAME_STEP, PatternArrays
 from utilmine.data.sequences import Sequences
 from utilmine.errors import UsageError
@@ -13,9 +14,8 @@ from utilmine.jobs.job import Job
 from utilmine.kernels import Ints
 from utilmine.options import NextStepOptions, SequenceOptions
 from utilmine.reading.sources import Source
-from utilmine.results.legend import Legend
 from utilmine.results.patterns import Patterns
-from utilmine.search.query import Query, read_share
+from utilmine.search.query import Query
 from utilmine.sequences import next_steps
 from utilmine.sequences.miner import plan_next_steps, plan_sequences
 
@@ -33,7 +33,7 @@ def mine_sequences(data: Sequences | Source, **options: Unpack[SequenceOptions])
         query = Query.of(options)
         sequences = job.read(data, Sequences)
         return job.answer(
-            sequences, plan_sequences(sequences, query, job.driver), Legend.of(sequences)
+            plan_sequences(sequences, query, job.driver), job.legend(sequences, query)
         )
 
 
@@ -51,8 +51,8 @@ def mine_next_steps(data: Sequences | Source, **options: Unpack[NextStepOptions]
         weight = float(read_share("utility_weight", weight)) if weight != 0 else 0.0
         sequences = job.read(data, Sequences)
         columns = partial(_step_columns, sequences.item_totals[1], weight)
-        legend = replace(Legend.of(sequences), extra_columns=columns)
-        return job.answer(sequences, plan_next_steps(sequences, query, job.driver, weight), legend)
+        legend = replace(job.legend(sequences, query), extra_columns=columns)
+        return job.answer(plan_next_steps(sequences, query, job.driver, weight), legend)
 
 
 def _step_columns(supports: Ints, weight: float, steps: PatternArrays) -> dict[str, Any]:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from utilmine.errors import InputError, UsageError
-from utilmine.options import flag
+from utilmine.options import flag, listed
 
 _VALUE_ROLES = ("utility", "quantity", "price", "cost")
-_NAMED_ROLES = ("basket", "customer", "time", "group", "item", "name", *_VALUE_ROLES)
+_NAMED_ROLES = ("basket", "customer", "time", "group", "item", "name", "level", *_VALUE_ROLES)
 _MAX_LISTED = 60
 
 
@@ -21,6 +21,8 @@ class ColumnRequest:
     required: tuple[str, ...]
     optional: tuple[str, ...]  # Read if a column has the role's own name.
     count: bool
+    joined: frozenset[str] = frozenset()  # Roles that a product table fills.
+    may_be_blank: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -28,9 +30,8 @@ class ColumnRequest:
     ) -> "ColumnRequest":
         named = {}
         for role in _NAMED_ROLES:
-            if (headers := options.get(role)) is not None:
-                several = isinstance(headers, list | tuple)
-                named[role] = [str(header) for header in (headers if several else [headers])]
+            if role in options:
+                named[role] = listed(options[role])
                 if not named[role] or (len(named[role]) > 1 and role != "basket"):
                     raise UsageError(f"{flag(role)} takes one column.")
         count = bool(options.get("count"))
@@ -40,7 +41,16 @@ class ColumnRequest:
                 f"{flag(ways[0])} and {flag(ways[-1])} contradict each other. The value is "
                 "--utility, or --quantity with --price, or 1 a line with --count."
             )
-        return cls(named, required, optional, count)
+        if {"name", "level"} <= named.keys():
+            raise UsageError("--name labels items, but --level puts categories in their place.")
+        blank = {"name", "customer", "time", *{"group"} - named.keys()} - {*required}
+        if options.get("returns") == "net":
+            required = (*required, "customer", "time")
+        return cls(named, required, optional, count, may_be_blank=tuple(blank))
+
+    @property
+    def takes_price(self) -> bool:
+        return not self.count and "utility" not in self.named
 
     def matches(self, headers: Sequence[str]) -> int:
         """How many of the headers sought are among these."""
@@ -54,12 +64,15 @@ class ColumnRequest:
         return {
             role: [self._place(role, header, headers) for header in names]
             for role, names in (wanted | self.named).items()
+            if role not in self.joined
         }
 
     def _value_roles(self, headers: Sequence[str]) -> tuple[str, ...]:
-        if self.count or "utility" in self.named:
+        if not self.takes_price:
             return ()
         present = {fold(header) for header in headers}
+        if "price" in self.joined:
+            return ("quantity",) if "quantity" in present else ()
         if self.named.keys() & set(_VALUE_ROLES):
             return ("quantity", "price")
         if "utility" not in present and {"quantity", "price"} <= present:

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any, TypeVar, Unpack
 
+from utilmine.checks import check_choice
 from utilmine.data.baskets import Baskets
 from utilmine.data.database import Database
 from utilmine.data.sequences import Sequences
 from utilmine.errors import InputError, UsageError
 from utilmine.options import (
     HistoryOptions,
-    LineOptions,
     ReadBasketOptions,
     check_known,
     flag,
@@ -17,7 +17,7 @@ from utilmine.options import (
 )
 from utilmine.reading.columns import ColumnRequest
 from utilmine.reading.headers import find_header
-from utilmine.reading.sources import Source, Text, open_source
+from utilmine.reading.sources import Source, Text, each_source, open_source, paths_of
 from utilmine.reading.spmf import read_spmf
 from utilmine.reading.spmf_forms import SpmfForm, spmf_form
 
@@ -57,30 +57,28 @@ def read_database(
 ) -> Kind:
     """Read, with the further columns that a job `needs`, and those it `uses` if they are there.
 
-    Asked for any `Database`, a table gives sequences if it has a time or customer option.
+    Asked for any `Database`, a table gives sequences if it has a time or step but no basket option.
     """
-    if options.get("decimal") not in (None, ".", ","):
-        raise UsageError("--decimal is . or ,")
-    is_about_time = given(options, HistoryOptions).keys() - given(options, LineOptions).keys()
+    check_choice("decimal", options.get("decimal", "."), ".", ",")
+    check_choice("returns", options.get("returns", "keep"), "keep", "drop", "net")
+    if "items_key" in options and "items" not in options:
+        raise UsageError("--items-key needs --items.")
+    is_about_time = "basket" not in options and options.keys() & {"time", "time_format", "step"}
     wants_sequences = kind is Sequences or (kind is not Baskets and bool(is_about_time))
     keys = ("customer", "time") if wants_sequences else ("basket",)
-    request, opened = ColumnRequest.of(options, (*keys, "item", *needs), uses), open_source(source)
-    if isinstance(opened, Text) and (form := _form_to_read(opened, request, options)):
-        data = read_spmf(opened, form)
+    request, sources = ColumnRequest.of(options, (*keys, "item", *needs), uses), each_source(source)
+    first, others = open_source(sources[0]), map(open_source, sources[1:])
+    if isinstance(first, Text) and (form := _form_to_read(first, request, options)):
+        data = read_spmf([first, *others], form)
     else:
         # Imported here because SPMF files need no Polars, which is slow to load.
-        from utilmine.reading.lines import baskets_of, sequences_of
-        from utilmine.reading.table import read_table
+        from utilmine.reading.lines import baskets_of, read_lines, sequences_of
 
-        table = read_table(opened, request)
-        may_be_blank = {"name", "customer", "group"} - {
-            *request.required,
-            *request.named.keys() & {"group"},
-        }
-        table.skip_blanks([role for role in table.columns if role not in may_be_blank])
+        table = read_lines(first, others, request, options, is_one_file=len(sources) == 1)
         data = (sequences_of if wants_sequences else baskets_of)(table, options)
     if not isinstance(data, kind):
-        raise InputError(f"{source} holds {data.noun}s, not {kind.noun}s.")
+        raise InputError(f"{sources[0]} holds {data.noun}s, not {kind.noun}s.")
+    data.summary.files = paths_of(sources, options.get("items"))
     return data
 
 
@@ -90,8 +88,9 @@ def _form_to_read(
     form = spmf_form(text)
     if not form or find_header(text.first_lines()[:20], request).matches > 1:
         return None
+    harmless = {"case_sensitive", *["count"] * (not form.has_values)}
     unused = [
-        name for name, value in options.items() if value and (name != "count" or form.has_values)
+        name for name, value in options.items() if name not in harmless and value is not False
     ]
     if unused and (form.has_values or form.is_sequences):
         raise UsageError(f"{flag(unused[0])} is for tables, but {text.path} holds {form}.")

@@ -6,43 +6,46 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from utilmine.errors import UsageError
-from utilmine.extras import require
 from utilmine.reading.sources import CHUNK_ROWS, Frame, Parquet
 
 
-class Typed(NamedTuple):
+class Part(NamedTuple):
     """A table's headers, and a way to read some of its columns, each named by its place."""
 
     headers: list[str]
     read: Callable[[list[int]], Iterator[pl.DataFrame]]
+    name: str = "the table"
+    first_row: int = 1  # The number that the user knows the first row by.
+    trusts_points: bool = True
 
 
-def open_typed(source: Parquet | Frame) -> Typed:
+def open_typed(source: Parquet | Frame) -> Part:
     if isinstance(source, Parquet):
-        return _open_lazy(pl.scan_parquet(source.content, glob=False))
+        return _open_lazy(pl.scan_parquet(source.content, glob=False))._replace(
+            name=str(source.path)
+        )
     table = source.table
     if isinstance(table, pl.DataFrame | pl.LazyFrame):
         return _open_lazy(table.lazy())
     if hasattr(table, "iloc") and hasattr(table, "columns"):
         return _open_pandas(table)
     if hasattr(table, "column_names") and hasattr(table, "select"):
-        return Typed(table.column_names, lambda places: _whole(table.select(places), places))
+        return Part(table.column_names, lambda places: _whole(table.select(places), places))
     if hasattr(table, "__arrow_c_stream__"):
         return _open_lazy(pl.DataFrame(table).lazy())
     kind = type(table).__name__
     raise UsageError(f"The data must be a path or a Polars, pandas or Arrow table, not {kind}.")
 
 
-def _open_lazy(table: pl.LazyFrame) -> Typed:
+def _open_lazy(table: pl.LazyFrame) -> Part:
     def read(places: list[int]) -> Iterator[pl.DataFrame]:
         columns = table.select(pl.nth(place).alias(str(place)) for place in places)
         return iter(columns.collect_batches(chunk_size=CHUNK_ROWS))
 
-    return Typed(table.collect_schema().names(), read)
+    return Part(table.collect_schema().names(), read)
 
 
-def _open_pandas(table: Any) -> Typed:
-    require("pyarrow", extra="pandas")
+def _open_pandas(table: Any) -> Part:
     if any(name is not None and name not in table.columns for name in table.index.names):
         table = table.reset_index(allow_duplicates=True)
 
@@ -54,7 +57,7 @@ def _open_pandas(table: Any) -> Typed:
         ]
         return _whole({str(n): pl.from_pandas(column) for n, column in enumerate(plain)}, places)
 
-    return Typed([str(header) for header in table.columns], read)
+    return Part([str(header) for header in table.columns], read)
 
 
 def _whole(table: Any, places: list[int]) -> Iterator[pl.DataFrame]:

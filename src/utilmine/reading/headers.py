@@ -23,12 +23,14 @@ def find_header(lines: list[str], request: ColumnRequest) -> Header:
         for separator in _SEPARATORS:
             if separator in line or separator == ",":
                 names = _split(line[:_LONGEST_HEADER], separator)
-                matches = request.matches(names)
-                # Three fields tell a header from a title; more would favour data lines.
-                score = (matches, min(3, sum(1 for name in names if name.strip())))
-                if score > best_score:
-                    best, best_score = Header(number, separator, names, matches), score
+                if (score := header_score(names, request)) > best_score:
+                    best, best_score = Header(number, separator, names, score[0]), score
     return best
+
+
+def header_score(names: list[str], request: ColumnRequest) -> tuple[int, int]:
+    # Three fields tell a header from a title; counting more would favour data lines.
+    return request.matches(names), min(3, sum(1 for name in names if name.strip()))
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -8,7 +8,8 @@ import polars as pl
 from utilmine.data.catalog import Catalog, build_catalog
 from utilmine.data.database import Tags
 from utilmine.kernels import Codes, Ints
-from utilmine.reading.table import Column, Table
+from utilmine.reading.column import Column, as_text
+from utilmine.reading.table import Table
 
 
 def number_groups(columns: list[Column]) -> Codes:
@@ -36,7 +37,7 @@ def read_ids(columns: list[Column], numbers: Codes) -> Tags:
 
 def read_tags(column: Column, baskets: Codes, ids: Tags, role: str) -> Tags | None:
     """Each basket's customer or group; None if all are blank. Groups ignore case, as items do."""
-    keys, names = _merge_spellings(column, ignore_case=role == "group")
+    keys, names = merge_spellings(column, ignore_case=role == "group")
     line_tags, tags = keys[column.codes], np.full(len(ids.codes), -1)
     np.maximum.at(tags, baskets, line_tags)
     conflict = None
@@ -49,7 +50,7 @@ def read_tags(column: Column, baskets: Codes, ids: Tags, role: str) -> Tags | No
     return Tags(names, tags, conflict) if names else None
 
 
-def _merge_spellings(column: Column, ignore_case: bool) -> tuple[Ints, list[str]]:
+def merge_spellings(column: Column, ignore_case: bool) -> tuple[Ints, list[str]]:
     """A key for each value, or -1 for a blank; and each key's commonest spelling."""
     spellings = as_text(column.values).str.normalize("NFC")
     keys = (spellings.str.to_lowercase() if ignore_case else spellings).rank("dense").cast(
@@ -61,23 +62,17 @@ def _merge_spellings(column: Column, ignore_case: bool) -> tuple[Ints, list[str]
 
 def read_items(table: Table, case_sensitive: bool) -> tuple[Catalog, Codes]:
     """The items, each under its commonest spelling and name, and every row's item code."""
-    column = table.columns["item"][0]
-    keys, ids = _merge_spellings(column, ignore_case=not case_sensitive)
+    column = table["level" if "level" in table else "item"]
+    keys, ids = merge_spellings(column, ignore_case=not case_sensitive)
     table.summary.merged_spellings = column.values.n_unique() - len(ids)
     row_keys, names = keys.astype(np.uint32)[column.codes], {}
-    for labels in table.columns.get("name", []):
+    for labels in table.columns.get("name", []) if "level" not in table else []:
         pairs = pl.DataFrame({"key": row_keys, "code": labels.codes}).group_by("key", "code").len()
         texts = as_text(labels.values).str.normalize("NFC").gather(pairs["code"])
         named = _commonest(pairs["key"], texts, pairs["len"])
         names = {ids[key]: label for key, label in named.iter_rows()}
     catalog, codes = build_catalog(ids, names)
     return catalog, codes[row_keys]
-
-
-def as_text(values: pl.Series) -> pl.Series:
-    """Ids as text. pandas turns whole numbers into floats when one is missing: undo that."""
-    text = values.cast(pl.String)
-    return text.str.strip_suffix(".0") if values.dtype.is_float() else text
 
 
 def dense_ranks(values: pl.Series) -> Codes:

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from utilmine.data.money import MAX_DECIMALS, MAX_TOTAL, Amounts, finest_scale, summable
-from utilmine.reading.table import Column, Table
+from utilmine.data.money import MAX_DECIMALS, MAX_TOTAL, Amounts, finest_scale
+from utilmine.reading.column import Column
 
 _EXACT = pl.Decimal(38, MAX_DECIMALS)
 _CURRENCY = (
@@ -20,60 +20,39 @@ _SPELLINGS = {
 _OTHER_MARK = {".": ",", ",": "."}
 
 
-def line_values(table: Table, decimal: str | None) -> Amounts:
-    """Each row's value: its utility, or quantity × (price − cost), or else 1."""
-    roles = [role for role in ("utility", "quantity", "price", "cost") if role in table.columns]
-    if not roles:
-        return Amounts(np.ones(len(table.columns["item"][0].codes), np.int64), 0)
-    columns = [table.columns[role][0] for role in roles]
-    amounts = {
-        role: distinct._replace(units=distinct.units[column.codes])
-        for role, column, distinct in zip(
-            roles, columns, read_amounts(table, columns, decimal), strict=True
-        )
-    }
-    if "utility" in amounts:
-        return summable([amounts["utility"]])
-    margin = amounts["price"].minus(amounts["cost"]) if "cost" in amounts else amounts["price"]
-    return summable([amounts["quantity"].times(margin)])
-
-
-def read_amounts(table: Table, columns: list[Column], decimal: str | None) -> list[Amounts]:
+def read_amounts(columns: list[Column], decimal: str | None) -> list[Amounts]:
     """Read the values of columns. One that could be read two ways follows the others."""
-    readings = [_readings(table, column, decimal) for column in columns]
+    readings = [_readings(column, decimal) for column in columns]
     proven = {mark for found in readings if len(found) == 1 for mark in found} - {None}
     amounts = []
     for column, found in zip(columns, readings, strict=True):
         mark = next(iter(found if len(found) == 1 else proven if len(proven) == 1 else ["."]))
         if len(found) == 2 and len(proven) != 1:
             differs = found["."] != found[","]
-            # Where commas separate the fields, 1.250 is what it looks like.
-            if table.separator in (",", None):
+            if column.trusts_points:
                 differs &= column.values.str.contains(",", literal=True)
             advice = "Settle it with --decimal . or --decimal ,"
-            table.refuse(
-                column, differs, f"could hold a decimal mark or a thousands mark. {advice}"
-            )
-        table.refuse(column, found[mark].abs() >= MAX_TOTAL, "is too large: sums would overflow.")
+            column.refuse(differs, f"could hold a decimal mark or a thousands mark. {advice}")
+        column.refuse(found[mark].abs() >= MAX_TOTAL, "is too large: sums would overflow.")
         amounts.append(_to_amounts(found[mark]))
     return amounts
 
 
-def _readings(table: Table, column: Column, decimal: str | None) -> dict[str | None, pl.Series]:
+def _readings(column: Column, decimal: str | None) -> dict[str | None, pl.Series]:
     """The column's values under each decimal mark that fits; under None if it has no say."""
     values = column.values
     if values.dtype != pl.String:
         exact = _typed(values)
-        table.refuse(column, exact.is_null(), "is not a number that can be summed.")
+        column.refuse(exact.is_null(), "is not a number that can be summed.")
         return {None: exact}
     text = _tidied(values)
     found = {mark: _parsed(text, mark) for mark in (decimal or ".,")}
     complete: dict[str | None, pl.Series] = {m: n for m, n in found.items() if not n.has_nulls()}
     if not complete:
         is_unread = pl.select(pl.all_horizontal(n.is_null() for n in found.values())).to_series()
-        table.refuse(column, is_unread, "is not a number.")
+        column.refuse(is_unread, "is not a number.")
         odd_ones = min((numbers.is_null() for numbers in found.values()), key=pl.Series.sum)
-        table.refuse(column, odd_ones, "has another decimal mark than the rest of the column.")
+        column.refuse(odd_ones, "has another decimal mark than the rest of the column.")
     if len(complete) == 2 and complete["."].equals(complete[","]):
         return {None: complete["."]}
     return complete

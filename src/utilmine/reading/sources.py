@@ -1,24 +1,22 @@
 """Opening what the user points at, and telling by its content what kind it is."""
 
 import gzip
+import io
 import os
+import sys
 import zlib
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from utilmine.errors import InputError
 
-# A path, or a Polars, pandas or Arrow table.
+# A path ("-" is standard input), an open file, a Polars, pandas or Arrow table, or a list of them.
 Source: TypeAlias = Any
 
 CHUNK_ROWS = 1 << 21
 
 _GZIP, _PARQUET = b"\x1f\x8b", b"PAR1"
-_BINARY_FORMS = {
-    b"PK\x03\x04": "a zip archive or a workbook",
-    b"\xd0\xcf\x11\xe0": "a workbook",
-    b"%PDF": "a PDF document",
-}
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SAMPLE_BYTES = 1 << 18
 _SAMPLE_LINES = 200
 
@@ -40,27 +38,56 @@ class Parquet(NamedTuple):
     content: Path | bytes
 
 
+class Workbook(NamedTuple):
+    path: Path
+    content: bytes
+
+
 class Frame(NamedTuple):
     table: Any
 
 
-def open_source(source: Source) -> Text | Parquet | Frame:
-    if not isinstance(source, str | os.PathLike):
+Opened: TypeAlias = Text | Parquet | Workbook | Frame
+
+
+def each_source(source: Source) -> list[Source]:
+    sources = list(source) if isinstance(source, list | tuple) else [source]
+    paths = [path.resolve() for path in paths_of(sources)]
+    if not sources or len(set(paths)) < len(paths):
+        raise InputError("A file is given twice." if sources else "No file is given.")
+    return sources
+
+
+def paths_of(*sources: Source) -> tuple[Path, ...]:
+    flat = [each for s in sources for each in (s if isinstance(s, list | tuple) else [s])]
+    return tuple(Path(each).expanduser() for each in flat if isinstance(each, str | os.PathLike))
+
+
+def open_source(source: Source) -> Opened:
+    if not (paths := paths_of(source)) and not hasattr(source, "readline"):
         return Frame(source)
-    path = Path(source).expanduser()
+    is_file = bool(paths) and source != "-"
+    path = paths[0] if is_file else Path("the input")
     try:
-        with path.open("rb") as file:
+        if is_file and path.is_dir():
+            return Parquet(path, path)
+        with path.open("rb") if is_file else _reader(source) as file:
             start = file.peek(4)
-            if start.startswith(_PARQUET) and file.seekable():
+            if is_file and start.startswith(_PARQUET) and file.seekable():
                 return Parquet(path, path)
             content = gzip.GzipFile(fileobj=file).read() if start.startswith(_GZIP) else file.read()
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', 0) or error}.") from None
     if content.startswith(_PARQUET):
         return Parquet(path, content)
-    if form := _BINARY_FORMS.get(content[:4]):
-        raise InputError(f"{path} is {form}. Save the table as CSV or Parquet.")
+    if content.startswith(_WORKBOOKS):
+        return Workbook(path, content)
     return Text(path, _as_lines(path, content))
+
+
+def _reader(stream: Any) -> io.BufferedReader:
+    content = (sys.stdin.buffer if stream == "-" else stream).read()
+    return io.BufferedReader(io.BytesIO(content.encode() if isinstance(content, str) else content))
 
 
 def _as_lines(path: Path, content: bytes) -> bytes:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -15,19 +16,22 @@ from utilmine.data.summary import Summary
 from utilmine.errors import InputError
 from utilmine.kernels import Bytes, Codes
 from utilmine.reading import spmf_scan as scan
-from utilmine.reading.sources import Text
+from utilmine.reading.sources import Opened, Text
 from utilmine.reading.spmf_forms import SpmfForm
 
 _BLOCK_BYTES = 1 << 20
 _ITEM_NAME = re.compile(r"@ITEM=([^=\n]+)=(.*)")
 
 
-def read_spmf(text: Text, form: SpmfForm) -> Database:
-    vocabulary = scan.Vocabulary.sized(len(text.content))
+def read_spmf(files: list[Opened], form: SpmfForm) -> Database:
+    texts = [file for file in files if isinstance(file, Text)]
+    if len(texts) < len(files):
+        raise InputError(f"The first file holds {form}, but another is not text.")
+    vocabulary = scan.Vocabulary.sized(sum(len(text.content) for text in texts))
     kinds, block = _byte_kinds(form), scan.Block.sized(0)
     scan_lines = scan.scan_sequences if form.is_sequences else scan.scan_baskets
     items, amounts, ends, is_last, entries = [], [], [np.zeros(1, np.int64)], [], 0
-    for start, piece in _pieces(text.content):
+    for text, start, piece in chain.from_iterable(map(_pieces, texts)):
         vocabulary = vocabulary.with_room(len(piece))
         if len(block.items) <= len(piece) // 2:
             block = scan.Block.sized(2 * len(piece))
@@ -42,9 +46,9 @@ def read_spmf(text: Text, form: SpmfForm) -> Database:
             is_last.append(block.is_last[:baskets].copy())
             entries += int(size)
     if not entries:
-        raise InputError(f"{text.path} holds no items.")
-    catalog, codes = _read_catalog(vocabulary.ids(), text, form)
-    summary = Summary(str(form), (text.path,), entries)
+        raise InputError(f"{texts[0].path} holds no items.")
+    catalog, codes = _read_catalog(vocabulary.ids(), texts, form)
+    summary = Summary(str(form), lines=entries)
     all_items = np.concatenate([codes.take(numbers) for numbers in items])
     runs = from_runs(np.concatenate(ends), all_items, summable(amounts), catalog, summary)
     if not form.is_sequences:
@@ -52,11 +56,11 @@ def read_spmf(text: Text, form: SpmfForm) -> Database:
     return Sequences.of_steps(runs, np.flatnonzero(np.concatenate([[True], *is_last])), times=None)
 
 
-def _pieces(content: bytes) -> Iterator[tuple[int, Bytes]]:
-    start = 0
+def _pieces(text: Text) -> Iterator[tuple[Text, int, Bytes]]:
+    content, start = text.content, 0
     while start < len(content):
         stop = content.index(b"\n", min(start + _BLOCK_BYTES, len(content) - 1)) + 1
-        yield start, np.frombuffer(content, np.uint8, stop - start, start)
+        yield text, start, np.frombuffer(content, np.uint8, stop - start, start)
         start = stop
 
 
@@ -69,13 +73,15 @@ def _byte_kinds(form: SpmfForm) -> Bytes:
     return kinds
 
 
-def _read_catalog(words: list[str], text: Text, form: SpmfForm) -> tuple[Catalog, Codes]:
+def _read_catalog(words: list[str], texts: list[Text], form: SpmfForm) -> tuple[Catalog, Codes]:
     """The catalog, and the code of each word that the scan numbered."""
-    names = {}
-    if (first := text.content.find(b"@")) >= 0:
-        last = text.content.index(b"\n", text.content.rindex(b"@"))
-        found = _ITEM_NAME.findall(text.content[first:last].decode())
-        names = {item.strip(): name.strip() for item, name in found if name.strip()}
+    names: dict[str, str] = {}
+    for _, content in texts:
+        if (first := content.find(b"@")) >= 0:
+            found = _ITEM_NAME.findall(
+                content[first : content.index(b"\n", content.rindex(b"@"))].decode()
+            )
+            names |= {item.strip(): name.strip() for item, name in found if name.strip()}
     if not form.spaces_in_items and all(map(str.isascii, words)):
         return build_catalog(words, names)
     ids: dict[str, int] = {}

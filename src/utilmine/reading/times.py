@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import polars as pl
 
+from utilmine.checks import positive_number
 from utilmine.errors import InputError, UsageError
 from utilmine.kernels import Ints
-from utilmine.reading.labels import as_text
+from utilmine.reading.column import Column, as_text
 from utilmine.reading.numbers import read_amounts
-from utilmine.reading.table import Column, Table
-from utilmine.search.query import positive_number
 
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 _FIELD = r"\d{1,4}|[a-z]{3,9}"
@@ -41,19 +40,18 @@ class Times(NamedTuple):
 
 
 def read_times(
-    table: Table, time_format: str | None, step: str | None, decimal: str | None
+    column: Column, time_format: str | None, step: str | None, decimal: str | None
 ) -> Times:
     """With a step, times are cut to its start on the local clock, so that a day is a day."""
-    column = table.columns["time"][0]
     values = column.values
     if values.dtype in (pl.Date, pl.Datetime):
         moments = values if values.dtype == pl.Datetime else values.cast(pl.Datetime)
     elif time_format:
-        moments = _formatted(table, column, time_format)
+        moments = _formatted(column, time_format)
     elif values.dtype == pl.String and values.str.to_lowercase().str.contains(_MOMENT).any():
-        moments = _written(table, column, on_local_clock=step is not None)
+        moments = _written(column, on_local_clock=step is not None)
     else:
-        return _numbered(table, column, step, decimal)
+        return _numbered(column, step, decimal)
     if step is not None:
         try:
             moments = moments.dt.replace_time_zone(None).dt.truncate(str(step))
@@ -64,11 +62,11 @@ def read_times(
     return Times(moments.dt.epoch("us").to_numpy(), True)
 
 
-def _numbered(table: Table, column: Column, step: str | None, decimal: str | None) -> Times:
+def _numbered(column: Column, step: str | None, decimal: str | None) -> Times:
     if column.values.dtype in (pl.Time, pl.Duration):
         column = column._replace(values=column.values.to_physical())
     try:
-        (amounts,) = read_amounts(table, [column], decimal)
+        (amounts,) = read_amounts([column], decimal)
     except InputError as error:
         raise InputError(f"{error} Nor is it a known form of date. {_ADVICE}") from None
     if step is None:
@@ -84,18 +82,18 @@ def _numbered(table: Table, column: Column, step: str | None, decimal: str | Non
     return Times(amounts.units // int(size), False)
 
 
-def _formatted(table: Table, column: Column, time_format: str) -> pl.Series:
+def _formatted(column: Column, time_format: str) -> pl.Series:
     try:
         moments = as_text(column.values).str.to_datetime(time_format, time_unit="us", strict=False)
     except pl.exceptions.PolarsError as error:
         raise UsageError(f"--time-format {time_format!r}: {str(error).splitlines()[0]}") from None
-    table.refuse(column, moments.is_null(), f"does not fit --time-format {time_format}")
+    column.refuse(moments.is_null(), f"does not fit --time-format {time_format}")
     if "%Y" in time_format:
-        table.refuse(column, moments.dt.year() < 100, "has a two-digit year, which is %y.")
+        column.refuse(moments.dt.year() < 100, "has a two-digit year, which is %y.")
     return moments
 
 
-def _written(table: Table, column: Column, on_local_clock: bool) -> pl.Series:
+def _written(column: Column, on_local_clock: bool) -> pl.Series:
     text = column.values.str.normalize("NFKC").str.to_lowercase()
     fields = text.str.extract_groups(_MOMENT).struct.unnest()
     time_of_day = _time_of_day(on_local_clock)
@@ -106,12 +104,12 @@ def _written(table: Table, column: Column, on_local_clock: bool) -> pl.Series:
     valid = [moments for moments in readings.values() if not moments.has_nulls()]
     if not valid:
         closest = min((moments.is_null() for moments in readings.values()), key=pl.Series.sum)
-        table.refuse(column, closest, f"is not a date like the rest of the column. {_ADVICE}")
+        column.refuse(closest, f"is not a date like the rest of the column. {_ADVICE}")
     # 31/01/24 could be in 2031. Believe that only if it brings the dates closer together.
     if len(valid) > 1 and valid[-1] is readings["%y/%m/%d"] and _span(valid[-1]) >= _span(valid[0]):
         valid.pop()
     for rival in valid[1:]:
-        table.refuse(column, rival != valid[0], f"has no sure order of day and month. {_ADVICE}")
+        column.refuse(rival != valid[0], f"has no sure order of day and month. {_ADVICE}")
     return valid[0]
 
 

@@ -1,7 +1,7 @@
 """Patterns as Polars tables."""
 
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import nanoarrow as na
 import numpy as np
@@ -10,7 +10,7 @@ import polars as pl
 from utilmine.data.money import Amounts
 from utilmine.data.patterns import SAME_STEP, PatternArrays
 from utilmine.kernels import Floats, Ints
-from utilmine.results.legend import Legend
+from utilmine.results.legend import Legend, Lists
 from utilmine.results.spelling import Labels, spell
 
 # "typed" has lists and float utilities, "exact" lists and decimals, "flat" text and decimals.
@@ -29,28 +29,45 @@ class Tabulator:
             "pattern": self._items(patterns, as_ids=False),
             "length": lengths,
             "utility": self._utilities(patterns.utilities),
-            "average_utility": nearest_quotients(patterns.utilities, lengths * 10**legend.scale),
-            "share": patterns.utilities / max(legend.positive_total, 1),
+            "average_utility": nearest_quotients(
+                patterns.utilities, lengths * 10**legend.data.scale
+            ),
+            "share": legend.shares(patterns),
             "support": patterns.supports.copy(),
         }
-        if legend.catalog.named:
+        if legend.data.catalog.named:
             columns["item_ids"] = self._items(patterns, as_ids=True)
-        for name, extra in legend.extra_columns(patterns).items():
-            if isinstance(extra, PatternArrays):
-                columns[name] = self._items(extra, as_ids=False)
-            else:
-                columns[name] = (
-                    self._utilities(extra.units) if isinstance(extra, Amounts) else extra
-                )
-        return pl.DataFrame(columns)
+        extras = legend.measures(patterns) | legend.extra_columns(patterns)
+        return pl.DataFrame(columns | {name: self._extra(extra) for name, extra in extras.items()})
+
+    def _extra(self, column: Any) -> Any:
+        if isinstance(column, PatternArrays):
+            return self._items(column, as_ids=False)
+        if isinstance(column, Amounts):
+            return self._utilities(column.units)
+        if not isinstance(column, Lists):
+            return column
+        elements = column.elements
+        if isinstance(elements, Amounts):
+            elements = Tabulator(self._legend, "typed")._utilities(elements.units)
+        lists = _lists(elements, column.offsets)
+        if self._style != "flat":
+            return lists
+        return (
+            lists.to_frame("_")
+            .to_struct()
+            .struct.json_encode()
+            .str.strip_prefix('{"_":')
+            .str.head(-1)
+        )
 
     @cached_property
     def _names(self) -> pl.Series:
-        return pl.Series(self._legend.catalog.names, dtype=pl.String)
+        return pl.Series(self._legend.data.catalog.names, dtype=pl.String)
 
     @cached_property
     def _ids(self) -> pl.Series:
-        return pl.Series(self._legend.catalog.ids, dtype=pl.String)
+        return pl.Series(self._legend.data.catalog.ids, dtype=pl.String)
 
     def _items(self, patterns: PatternArrays, as_ids: bool) -> pl.Series:
         if self._style == "flat":
@@ -63,7 +80,7 @@ class Tabulator:
         return _lists(steps, step_offsets.searchsorted(patterns.offsets))
 
     def _utilities(self, units: Ints) -> pl.Series:
-        scale = self._legend.scale
+        scale = self._legend.data.scale
         if not scale:
             return pl.Series(units.copy())
         if self._style == "typed":

@@ -1,44 +1,54 @@
-"""What it takes to show encoded patterns: item names, the decimal scale and the total."""
+"""What it takes to show encoded patterns: their database, and a job's own columns."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from utilmine.data.catalog import Catalog
 from utilmine.data.database import Database
-from utilmine.data.patterns import PatternArrays
+from utilmine.data.measures import association_measures
+from utilmine.data.patterns import Explanation, PatternArrays
 from utilmine.data.sequences import Sequences
+from utilmine.kernels import Floats, Ints
 from utilmine.results.notation import ITEM_JOINER, STEP_JOINER, quoted, quoted_for_spmf
 from utilmine.results.spelling import Labels
 
-# Gives a job's own columns for a batch: arrays of numbers, `Amounts`, or other patterns.
-ExtraColumns = Callable[[PatternArrays], dict[str, Any]]
+
+class Lists(NamedTuple):
+    """A column of lists. The elements are `Amounts`, or a Polars series of text."""
+
+    offsets: Ints
+    elements: Any
 
 
 @dataclass(frozen=True)
 class Legend:
-    catalog: Catalog
-    scale: int
-    positive_total: int
-    input_files: tuple[Path, ...]
-    has_steps: bool
-    extra_columns: ExtraColumns = lambda _: {}
+    """`extra_columns` gives, for a batch, arrays of numbers, `Amounts`, `Lists` or patterns."""
 
-    @classmethod
-    def of(cls, data: Database) -> "Legend":
-        has_steps = isinstance(data, Sequences)
-        return cls(data.catalog, data.scale, data.positive_total, data.summary.files, has_steps)
+    data: Database
+    explain: Callable[[PatternArrays], Explanation]
+    extra_columns: Callable[[PatternArrays], dict[str, Any]] = lambda _: {}
+
+    @property
+    def has_steps(self) -> bool:
+        return isinstance(self.data, Sequences)
+
+    def shares(self, patterns: PatternArrays) -> Floats:
+        return patterns.utilities / max(self.data.positive_total, 1)
+
+    def measures(self, patterns: PatternArrays) -> dict[str, Floats]:
+        if self.has_steps:
+            return {}
+        return association_measures(patterns, self.data.item_totals[1], len(self.data))
 
     @cached_property
     def name_labels(self) -> Labels:
-        return Labels.of(quoted(self.catalog.names), ITEM_JOINER, STEP_JOINER * self.has_steps)
+        return Labels.of(quoted(self.data.catalog.names), ITEM_JOINER, STEP_JOINER * self.has_steps)
 
     @cached_property
     def id_labels(self) -> Labels:
-        return Labels.of(quoted(self.catalog.ids), ITEM_JOINER, STEP_JOINER * self.has_steps)
+        return Labels.of(quoted(self.data.catalog.ids), ITEM_JOINER, STEP_JOINER * self.has_steps)
 
     @cached_property
     def spmf_labels(self) -> Labels:
-        return Labels.of(quoted_for_spmf(self.catalog.ids), " ", " -1 " * self.has_steps)
+        return Labels.of(quoted_for_spmf(self.data.catalog.ids), " ", " -1 " * self.has_steps)

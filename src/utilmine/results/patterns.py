@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from utilmine.data.patterns import PatternArrays
 from utilmine.data.summary import counted
-from utilmine.errors import UsageError
+from utilmine.errors import INCOMPLETE, UsageError
 from utilmine.extras import require
 from utilmine.options import FilePath
+from utilmine.results.document import Document
 from utilmine.results.legend import Legend
-from utilmine.results.writers import open_writer
+from utilmine.results.view import view
+from utilmine.results.writers import is_document, open_writer, write_document
 from utilmine.search.query import Query
 from utilmine.search.threads import usable_cores
 
@@ -21,11 +23,12 @@ if TYPE_CHECKING:
 class Patterns:
     """A table of patterns, and how it came about.
 
-    Its columns are `pattern`, `length`, `utility`, `average_utility`, `share`, `support`, and
-    `item_ids` where names differ from ids. `complete` is false if a limit cut the search
-    short. `timings` gives the seconds of each stage, and `notes` what a statistical job
-    guarantees. After approximate mining, `sampled_rows` is the size of the sample, and
-    `confidence` that of no pattern being missing, where it is known.
+    Its columns are `pattern`, `length`, `utility`, `average_utility`, `share`, `support`,
+    `item_ids` where names differ from ids, `lift` and `all_confidence` for itemsets, and then
+    the job's own. `complete` is false if a limit cut the search short. `timings` gives the
+    seconds of each stage, and `notes` what a reader should know, such as a guarantee. After
+    approximate mining, `sampled_rows` is the size of the sample, and `confidence` that of no
+    pattern being missing, where it is known.
     """
 
     _arrays: PatternArrays | None  # None if the rows were streamed to a file.
@@ -37,6 +40,8 @@ class Patterns:
     confidence: float | None = None
     notes: list[str] = field(default_factory=list)
     timings: dict[str, float] = field(default_factory=dict)
+    _title: str = "Patterns"
+    _asked: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
         return self._count
@@ -53,7 +58,9 @@ class Patterns:
 
     def to_pandas(self) -> Any:
         """A pandas table. `pattern` is backed by Arrow, so it costs no object per row."""
-        pandas, arrow = require("pandas", extra="pandas"), require("pyarrow", extra="pandas")
+        import pyarrow as arrow
+
+        pandas = require("pandas", extra="pandas")
 
         def column_type(kind: Any) -> Any:
             return pandas.ArrowDtype(kind) if arrow.types.is_nested(kind) else None
@@ -64,13 +71,34 @@ class Patterns:
         """The first rows as an aligned table."""
         from utilmine.results.terminal import pattern_table
 
-        return pattern_table(self._rows(), self._legend, self.query.average, rows, width)
+        shown = self._rows().between(0, min(rows, len(self)))
+        return pattern_table(view(shown, self._legend, self.query.average), len(self), width)
+
+    def plot(self, top: int = 15) -> Any:
+        """The best patterns as an Altair chart of bars, split by item."""
+        from utilmine.results.chart import bar_chart
+
+        return bar_chart(self._document(), top)
+
+    def _repr_html_(self) -> str | None:
+        from utilmine.results.report import notebook_table
+
+        return None if self._arrays is None else notebook_table(self._document())
 
     def write(self, output: FilePath | BinaryIO, *, threads: int | None = None) -> None:
-        """Write .csv, .tsv, .parquet, .jsonl or SPMF .txt. The file appears whole or not at all."""
+        """Write .csv, .tsv, .parquet, .jsonl, SPMF .txt, .xlsx or .html, whole or not at all."""
+        if is_document(output):
+            write_document(output, self._document())
+            return
         rows = self._rows()
         with open_writer(output, self._legend) as writer:
             writer.write_in_order(rows, threads or usable_cores())
+
+    def _document(self) -> Document:
+        notes = [*self.notes, *[INCOMPLETE] * (not self.complete)]
+        return Document(
+            self._title, self._asked, notes, self._rows(), self._legend, self.query.average
+        )
 
     def _rows(self) -> PatternArrays:
         if self._arrays is None:

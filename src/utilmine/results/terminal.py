@@ -2,55 +2,31 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from rich.cells import cell_len, chop_cells
 
-from utilmine.data.money import as_decimal
-from utilmine.data.patterns import SAME_STEP, PatternArrays
-from utilmine.results.legend import Legend
-from utilmine.results.notation import ITEM_JOINER, STEP_JOINER, printable, quoted
+from utilmine.results.notation import printable
+from utilmine.results.view import Row
 
 _ITEMS_SHOWN = 12
-_FILE_ONLY = ("p_value", "log_p")
 _NARROWEST_TEXT = 24
+_LINE_BREAK = "\n"
 
 
-def pattern_table(
-    patterns: PatternArrays, legend: Legend, average: bool, rows: int, width: int
-) -> str:
-    if not patterns.size:
+def pattern_table(rows: list[Row], total: int, width: int) -> str:
+    if not rows:
         return "No patterns qualify."
-    shown = patterns.between(0, min(rows, patterns.size))
-    utilities, lengths = shown.utilities.tolist(), shown.lengths.tolist()
-    columns = {"utility": [money(utility, legend.scale) for utility in utilities]}
-    if average:
-        averages = shown.utilities / shown.lengths / 10**legend.scale
-        columns["average"] = [f"{value:,.{max(legend.scale, 2)}f}" for value in averages]
-    columns["share"] = [f"{utility / (legend.positive_total or 1):.2%}" for utility in utilities]
-    columns["support"] = [f"{support:,}" for support in shown.supports]
-    for name, extra in legend.extra_columns(shown).items():
-        if isinstance(extra, np.ndarray) and name not in _FILE_ONLY:
-            style = {"f": ".3g", "i": ","}.get(extra.dtype.kind, "")
-            columns[printable(name)] = [format(value, style) for value in extra.tolist()]
-    pieces = [_pieces(shown.between(row, row + 1), legend) for row in range(shown.size)]
-    table = aligned(columns, "pattern", pieces, width)
-    if shown.size < patterns.size:
-        return f"{table}\nThese are {shown.size:,} of {patterns.size:,}. An output file gets all."
-    return table + ("\nAn output file gets every item." if max(lengths) > _ITEMS_SHOWN else "")
-
-
-def money(units: int, scale: int) -> str:
-    return f"{as_decimal(units, scale):,f}"
-
-
-def _pieces(pattern: PatternArrays, legend: Legend) -> list[str]:
-    """A pattern's text, cut where a line may break."""
-    tokens = pattern.tokens[:_ITEMS_SHOWN].tolist()
-    names = quoted([legend.catalog.names[token & (SAME_STEP - 1)] for token in tokens])
-    joiners = [STEP_JOINER if legend.has_steps and t < SAME_STEP else ITEM_JOINER for t in tokens]
-    pieces = [names[0], *map(str.__add__, joiners[1:], names[1:])]
-    hidden = len(pattern.tokens) - len(tokens)
-    return [*pieces, f" … and {hidden:,} more"] if hidden else pieces
+    columns = {
+        printable(name): [row.numbers[name].text for row in rows] for name in rows[0].numbers
+    }
+    texts = [
+        [*row.pieces(_ITEMS_SHOWN, with_parts=True), *(_LINE_BREAK + each for each in row.remarks)]
+        for row in rows
+    ]
+    table = aligned(columns, "pattern", texts, width)
+    if len(rows) < total:
+        return f"{table}\nThese are {len(rows):,} of {total:,}. An output file gets all."
+    is_cut = any(len(row.items) > _ITEMS_SHOWN for row in rows)
+    return table + "\nAn output file gets every item." * is_cut
 
 
 def aligned(
@@ -71,8 +47,8 @@ def aligned(
 def _wrapped(pieces: list[str], room: int) -> list[str]:
     lines = [pieces[0]]
     for piece in pieces[1:]:
-        if cell_len(lines[-1] + piece) <= room:
-            lines[-1] += piece
+        if piece.startswith(_LINE_BREAK) or cell_len(lines[-1] + piece) > room:
+            lines.append(piece.removeprefix(_LINE_BREAK))
         else:
-            lines.append(piece)
+            lines[-1] += piece
     return [part for line in lines for part in chop_cells(line, room)]

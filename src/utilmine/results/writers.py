@@ -16,10 +16,13 @@ from utilmine.data.patterns import PatternArrays
 from utilmine.errors import UsageError
 from utilmine.options import FilePath
 from utilmine.results.destination import check_destination, replacing
+from utilmine.results.document import Document
 from utilmine.results.legend import Legend
 from utilmine.results.spelling import spell
 from utilmine.search.threads import in_order
 
+# These are written whole, not in batches.
+DOCUMENT_FORMATS = (".xlsx", ".html")
 _BATCH_TOKENS = 1 << 19
 
 
@@ -42,11 +45,29 @@ class Writer(NamedTuple):
             self.append(rendered)
 
 
+def is_document(output: FilePath | BinaryIO) -> bool:
+    return isinstance(output, str | os.PathLike) and Path(output).suffix.lower() in DOCUMENT_FORMATS
+
+
+def write_document(output: Any, document: Document) -> None:
+    check_output(output, document.legend.data.summary.files)
+    path = Path(output).expanduser()
+    with replacing(path) as file:
+        if path.suffix.lower() == ".html":
+            from utilmine.results.report import write_report
+
+            write_report(file, document)
+        else:
+            from utilmine.results.workbook import write_workbook
+
+            write_workbook(file, document)
+
+
 def check_output(output: FilePath | BinaryIO, inputs: Iterable[Path]) -> None:
     if isinstance(output, str | os.PathLike):
         path = Path(output).expanduser()
-        if path.suffix.lower() not in _FORMATS:
-            raise UsageError(f"Cannot tell the format of {path}. End it in {', '.join(_FORMATS)}.")
+        if path.suffix.lower() not in (known := [*_FORMATS, *DOCUMENT_FORMATS]):
+            raise UsageError(f"Cannot tell the format of {path}. End it in {', '.join(known)}.")
         check_destination(path, inputs)
     elif isinstance(output, io.TextIOBase) or not hasattr(output, "write"):
         raise UsageError("The output must be a path or a binary file.")
@@ -55,7 +76,7 @@ def check_output(output: FilePath | BinaryIO, inputs: Iterable[Path]) -> None:
 @contextlib.contextmanager
 def open_writer(output: FilePath | BinaryIO, legend: Legend) -> Iterator[Writer]:
     """Write to a path in the format of its extension, or to an open file as CSV."""
-    check_output(output, legend.input_files)
+    check_output(output, legend.data.summary.files)
     with contextlib.ExitStack() as stack:
         if isinstance(output, str | os.PathLike):
             path = Path(output).expanduser()
@@ -69,7 +90,7 @@ def open_writer(output: FilePath | BinaryIO, legend: Legend) -> Iterator[Writer]
 @contextlib.contextmanager
 def _spmf(file: BinaryIO, legend: Legend, _: str) -> Iterator[tuple[Any, Any]]:
     labels = legend.spmf_labels
-    yield lambda patterns: spell(patterns, labels, legend.scale)[0], file.write
+    yield lambda patterns: spell(patterns, labels, legend.data.scale)[0], file.write
 
 
 @contextlib.contextmanager

@@ -7,17 +7,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from utilmine.checks import check_choice, read_probability
 from utilmine.data.baskets import Baskets
 from utilmine.data.patterns import PatternArrays
 from utilmine.errors import UsageError
 from utilmine.itemsets.evaluate import Evaluator
+from utilmine.itemsets.filters import Filter
 from utilmine.itemsets.miner import plan_itemsets
 from utilmine.options import SamplerOptions, flag, given
 from utilmine.sampling import samples
 from utilmine.search.admission import Bar, admitted
 from utilmine.search.driver import Driver
 from utilmine.search.plan import TooManyPatternsError
-from utilmine.search.query import Query, check_choice, read_probability
+from utilmine.search.query import Query
 from utilmine.search.ranking import best_of
 
 
@@ -62,6 +64,8 @@ def mine_sample(
     minimum = query.minimum(data.scale, data.positive_total)
     if data.summary.negative_lines:
         return _exactly("sampling has no guarantee for negative values")
+    if query.closed or query.maximal:
+        return _exactly("a sample cannot tell which patterns are closed or maximal")
     if not 0 < minimum <= data.positive_total:
         return _exactly("no pattern can reach the minimum")
     if settings.sampler == "verified":
@@ -79,9 +83,12 @@ def mine_sample(
         found.utilities[:], found.supports[:] = Evaluator(data, found, driver.threads).score(data)
     bar = Bar.at(minimum * settings.verify, query.average)
     found = found.take(np.flatnonzero(admitted(found, bar, query.rules(data.longest))))
+    found = Filter(data, query)(found)
     is_certified = settings.sampler == "verified" and found.size < samples.PATTERN_CAP
-    # An estimated support may fall short of --min-support, and no bound covers that.
-    is_certified &= settings.verify or query.min_support == 1
+    # An estimated support may fall short of what an option asks, and no bound covers that.
+    is_certified &= settings.verify or not (
+        query.min_support > 1 or query.lift or query.all_confidence
+    )
     return Approximate(
         best_of(found, query.top, query.ties, query.average) if query.top else found,
         _guarantee(len(sample.rows), len(data), settings, is_certified),
@@ -105,7 +112,12 @@ def _estimates(
     factors = (sample.weights * utility_unit).repeat(np.diff(part.offsets))
     part = replace(part, values=np.ceil(part.values * factors).astype(np.int64))
     weights = np.ceil(sample.weights * support_unit).astype(np.uint32)
-    plan = plan_itemsets(part, replace(query, top=None, ties=False, min_support=1), driver, weights)
+    plan = plan_itemsets(
+        part,
+        replace(query, top=None, ties=False, min_support=1, min_lift=None, min_all_confidence=None),
+        driver,
+        weights,
+    )
     plan.minimum = sample.lowered * Fraction(utility_unit)
     found = plan.collect()
     found.utilities[:] = np.rint(found.utilities / utility_unit)

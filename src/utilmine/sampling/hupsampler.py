@@ -16,7 +16,7 @@ from utilmine.data.patterns import PatternArrays
 from utilmine.data.runs import offsets_of
 from utilmine.data.sorting import replace_smallest
 from utilmine.itemsets.evaluate import Evaluator
-from utilmine.itemsets.index import build_index, keep_holders_of
+from utilmine.itemsets.index import index_all, keep_holders_of
 from utilmine.kernels import Codes, Ints, kernel
 from utilmine.sampling.proposals import Proposals, weighted_draws
 from utilmine.search.driver import Driver
@@ -41,8 +41,7 @@ class RandomSearch:
     def __init__(self, data: Baskets, query: Query) -> None:
         self._data, self._query = data, query
         self._minimum = query.minimum(data.scale, data.positive_total)
-        codes = np.arange(len(data.catalog), dtype=np.uint32)
-        self._index = build_index(data.offsets, data.items, data.values, codes, len(codes))
+        self._index = index_all(data)
         self._roots: dict[int, Node] = {}
         self._memory = _REMEMBERED
 

@@ -23,6 +23,7 @@ class Rules(NamedTuple):
     max_length: int
     is_capped: bool  # Whether `max_length` rules anything out.
     min_support: int
+    takes_all_free: bool = False  # Itemsets: skip those that lack an item of all their baskets.
 
 
 class Bar(NamedTuple):

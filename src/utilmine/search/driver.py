@@ -101,8 +101,7 @@ class _Crew:
                 # The walk goes back first, so that another thread can search while this one
                 # writes: a walk that is only listing subsets cannot be split.
                 self._put_back(walk)
-                if found.size:
-                    self._sink.accept(found)
+                self._sink.offer(found)
                 walk = None if self._sink.satisfied else self._take(walk)
         except BaseException as failure:
             self._failure = self._failure or failure

@@ -12,6 +12,7 @@ from utilmine.errors import LimitError
 from utilmine.search.admission import Bar
 from utilmine.search.driver import Driver
 from utilmine.search.query import Query
+from utilmine.search.ranking import best_of
 from utilmine.search.sinks import Collector, Sink, Stream, TopK, last_score
 from utilmine.search.walk import Walk
 
@@ -31,18 +32,25 @@ class Plan:
     query: Query
     minimum: Fraction
     driver: Driver
+    keep: Callable[[PatternArrays], PatternArrays] | None = None  # Filters each batch.
+    reduce: Callable[[PatternArrays], PatternArrays] | None = None  # Filters the whole answer.
 
     def seed(self, data: Database) -> None:
         """Raise the minimum to the k-th best single item, which the top k cannot be below."""
-        if (top := self.query.top) and self.query.min_length == 1:
+        if (top := self.query.top) and self.query.min_length == 1 and not self.query.include:
             utilities, supports = data.item_totals
-            eligible = utilities[supports >= min(self.query.min_support, 2**32)]
+            is_eligible = supports >= min(self.query.min_support, 2**32)
+            is_eligible[self.query.item_codes(data.catalog)[1]] = False
+            eligible = utilities[is_eligible]
             if top <= len(eligible):
                 self.minimum = max(self.minimum, Fraction(int(np.partition(eligible, -top)[-top])))
 
     def collect(self) -> PatternArrays:
         """The answer, in no particular order."""
         top = self.query.top
+        if self.reduce:
+            reduced = self.reduce(self._collect_from(self.minimum))
+            return best_of(reduced, top, self.query.ties, self.query.average)
         if top is None or top > self.driver.max_patterns:
             return self._collect_from(self.minimum)
         store = TopK(self._bar(self.minimum), top, self.query.average)
@@ -56,7 +64,7 @@ class Plan:
 
     def stream(self, write: Callable[[PatternArrays], None]) -> int:
         """Hand the answer to `write` in batches, from several threads; return its size."""
-        if self.query.top is not None:
+        if self.query.top is not None or self.reduce:
             write(best := self.collect())
             return best.size
         self._run(sink := Stream(self._bar(self.minimum), write))
@@ -76,4 +84,5 @@ class Plan:
         return Bar.at(score, self.query.average)
 
     def _run(self, sink: Sink) -> None:
+        sink.keep = self.keep
         self.driver.run(self.start(), sink)

@@ -1,32 +1,21 @@
 """What the user asked for, checked."""
 
-import operator
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import timedelta
-from decimal import Decimal, InvalidOperation
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any
 
+import numpy as np
+
+from utilmine.checks import check_choice, check_count, positive_number, read_distance, read_share
+from utilmine.data.catalog import Catalog
 from utilmine.errors import UsageError
-from utilmine.options import Number, flag
+from utilmine.kernels import Codes
+from utilmine.options import Number, listed
 from utilmine.search.admission import Rules
 
 DEFAULT_TOP = 20
-
-_DISTANCE = re.compile(
-    r"(\d{1,18}(?:\.\d{1,9})?) *(s|sec|second|m|min|minute|h|hour|d|day|w|week)s?", re.ASCII
-)
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-
-
-class Distance(NamedTuple):
-    """A number of steps, or a duration in microseconds."""
-
-    flag: str
-    amount: int
-    is_duration: bool
 
 
 @dataclass(frozen=True)
@@ -44,6 +33,12 @@ class Query:
     max_gap: int | str | timedelta | None = None
     max_span: int | str | timedelta | None = None
     no_repeats: bool = False
+    include: str | Sequence[str] = ()
+    exclude: str | Sequence[str] = ()
+    closed: bool = False
+    maximal: bool = False
+    min_lift: Number | None = None
+    min_all_confidence: Number | None = None
 
     @classmethod
     def of(cls, options: Mapping[str, Any], default_top: int | None = DEFAULT_TOP) -> "Query":
@@ -64,12 +59,34 @@ class Query:
         if self.max_length is not None and self.max_length < self.min_length:
             raise UsageError("--min-length is above --max-length, so nothing could qualify.")
         self.minimum(scale=0, positive_total=1)
+        if self.maximal:
+            self.require_minimum("--maximal")
+        _ = self.lift, self.all_confidence  # Reading them checks them.
         if self.ties and self.top is None:
             raise UsageError("--ties needs --top.")
 
     @property
     def average(self) -> bool:
         return self.measure == "average"
+
+    @property
+    def lift(self) -> Fraction:
+        return Fraction(0) if self.min_lift is None else positive_number("min_lift", self.min_lift)
+
+    @property
+    def all_confidence(self) -> Fraction:
+        least = self.min_all_confidence
+        return Fraction(0) if least is None else read_share("min_all_confidence", least)
+
+    def item_codes(self, catalog: Catalog) -> tuple[Codes, Codes]:
+        """The included items and the excluded ones."""
+        included = {catalog.find_one(item) for item in listed(self.include)}
+        excluded = {code for item in listed(self.exclude) for code in catalog.find(item)}
+        if both := included & excluded:
+            raise UsageError(f"{catalog.names[min(both)]!r} is under both --include and --exclude.")
+        if len(included) > (self.max_length or len(included)):
+            raise UsageError("There are more --include items than --max-length allows.")
+        return np.array(sorted(included), np.uint32), np.array(sorted(excluded), np.uint32)
 
     def require_minimum(self, who: str) -> None:
         if self.min_utility is None and self.min_share is None:
@@ -94,63 +111,3 @@ class Query:
             bool(self.max_length and self.max_length < longest),
             int(min(self.min_support, 2**32)),
         )
-
-
-def check_count(keyword: str, value: int | None) -> None:
-    try:
-        is_valid = value is None or (operator.index(value) >= 1 and value is not True)
-    except TypeError:
-        is_valid = False
-    if not is_valid:
-        raise UsageError(f"{flag(keyword)} must be a whole number, 1 or more, not {value!r}.")
-
-
-def check_choice(keyword: str, value: str, *choices: str) -> None:
-    if value not in choices:
-        listed = f"{', '.join(choices[:-1])} or {choices[-1]}"
-        raise UsageError(f"{flag(keyword)} is {listed}, not {value!r}.")
-
-
-def positive_number(keyword: str, value: Number) -> Fraction:
-    """The number as it was written: 0.1 is a tenth, not the float nearest to it."""
-    if isinstance(value, Fraction) and value > 0:
-        return value
-    try:
-        number = Decimal(str(value))
-    except InvalidOperation:
-        number = Decimal("NaN")
-    if not number.is_finite() or number <= 0 or abs(number.adjusted()) > 300:
-        raise UsageError(f"{flag(keyword)} must be a number above 0, such as 2.5, not {value!r}.")
-    return Fraction(number)
-
-
-def read_distance(keyword: str, value: int | str | timedelta | None) -> Distance | None:
-    if value is None:
-        return None
-    text = str(value).strip().lower()
-    if isinstance(value, timedelta) and value >= timedelta(0):
-        return Distance(flag(keyword), value // timedelta(microseconds=1), True)
-    if re.fullmatch("[0-9]{1,18}", text):
-        return Distance(flag(keyword), int(text), False)
-    if not text.endswith("ms") and (match := _DISTANCE.fullmatch(text)):
-        return Distance(
-            flag(keyword), int(Fraction(match[1]) * _SECONDS[match[2][0]] * 10**6), True
-        )
-    raise UsageError(
-        f"{flag(keyword)} is a number of steps, or a duration such as 90m, 12h, 7d or 2w, "
-        f"not {value!r}."
-    )
-
-
-def read_probability(keyword: str, value: Number) -> float:
-    if (share := read_share(keyword, value)) == 1:
-        raise UsageError(f"{flag(keyword)} must be below 1.")
-    return float(share)
-
-
-def read_share(keyword: str, value: Number) -> Fraction:
-    text = str(value).strip()
-    share = positive_number(keyword, text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    if share > 1:
-        raise UsageError(f"{flag(keyword)} is a share up to 1, or a percentage such as 0.5%.")
-    return share

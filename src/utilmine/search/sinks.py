@@ -16,11 +16,16 @@ class Sink(ABC):
 
     batch = 2**31  # The most patterns to hand over at a time.
     satisfied = False  # Whether the search should stop.
+    keep: Callable[[PatternArrays], PatternArrays] | None = None
 
     def __init__(self, bar: Bar) -> None:
         self.bar = bar
         self.count = 0
         self._lock = threading.Lock()
+
+    def offer(self, found: PatternArrays) -> None:
+        if found.size and (found := self.keep(found) if self.keep else found).size:
+            self.accept(found)
 
     @abstractmethod
     def accept(self, found: PatternArrays) -> None:

@@ -44,10 +44,10 @@ class Stack(NamedTuple):
     state: Records
 
 
-def first_branch(nodes: Any, size: int, child: int, items: int) -> Branch:
-    """The whole job: one child, the empty pattern, over a database of `size` places."""
-    frame = np.array([(0, size, child, 1, 1, 0, items, 1.0)], FRAME)
-    return Branch(nodes, frame, np.zeros(0, np.uint32))
+def first_branch(nodes: Any, size: int, child: int, items: int, pattern: Codes) -> Branch:
+    """The whole job: one child, which has that pattern, over a database of `size` places."""
+    frame = np.array([(0, size, child, 1, 1, len(pattern), items, 1.0)], FRAME)
+    return Branch(nodes, frame, np.append(np.uint32(0), pattern))
 
 
 class Walk(ABC):
@@ -56,7 +56,7 @@ class Walk(ABC):
     def __init__(self, branch: Branch, rules: Rules, notes: int = 0) -> None:
         self.base, self.rules, self.notes = branch.nodes, rules, notes
         self.items = int(branch.frame["items"][0])
-        levels = rules.max_length + 2
+        levels = rules.max_length + len(branch.path) + 2
         self.stack = Stack(np.empty(levels, FRAME), np.empty(levels, np.uint32), np.zeros(1, STATE))
         self.stack.frames[:1] = branch.frame
         self.stack.path[: len(branch.path)] = branch.path

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from utilmine.checks import Distance
 from utilmine.data.sequences import Sequences
 from utilmine.errors import UsageError
 from utilmine.kernels import Codes, Ints, kernel, signed
-from utilmine.search.query import Distance
 
 UNLIMITED = 2**32 - 1
 

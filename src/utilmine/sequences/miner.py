@@ -5,11 +5,12 @@ from functools import partial
 
 import numpy as np
 
+from utilmine.checks import read_distance
 from utilmine.data.sequences import Sequences
 from utilmine.search.admission import Bar
 from utilmine.search.driver import Driver
 from utilmine.search.plan import Plan
-from utilmine.search.query import Query, read_distance
+from utilmine.search.query import Query
 from utilmine.sequences.constraints import Constraints, horizons
 from utilmine.sequences.search import SequenceWalk, sequence_branch
 
@@ -31,7 +32,10 @@ def plan_next_steps(data: Sequences, query: Query, driver: Driver, utility_weigh
 
 
 def _plan(data: Sequences, query: Query, driver: Driver, limits: Constraints) -> Plan:
-    start = partial(SequenceWalk, sequence_branch(data), query.rules(data.longest), limits)
+    excluded = query.item_codes(data.catalog)[1]
+    allowed = data.only_entries(~np.isin(data.items, excluded)) if len(excluded) else data
+    branch = sequence_branch(allowed, limits.included)
+    start = partial(SequenceWalk, branch, query.rules(data.longest), limits)
     return Plan(start, query, query.minimum(data.scale, data.positive_total), driver)
 
 
@@ -40,7 +44,7 @@ def constraints_of(data: Sequences, query: Query) -> Constraints:
         gap_horizons=horizons(data, read_distance("max_gap", query.max_gap)),
         span_horizons=horizons(data, read_distance("max_span", query.max_span)),
         no_repeats=bool(query.no_repeats),
-        included=np.empty(0, np.uint32),
+        included=query.item_codes(data.catalog)[0],
         item_supports=np.empty(0, np.int64),
         utility_weight=0.0,
         least_candidate=0,

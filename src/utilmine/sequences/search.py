@@ -8,6 +8,7 @@ docs/methods.md explains it, and proves its bounds.
 import numpy as np
 
 from utilmine.data.patterns import SAME_STEP, PatternArrays
+from utilmine.data.runs import run_sums
 from utilmine.data.sequences import Sequences
 from utilmine.kernels import Codes, Record, Records, helper, kernel, signed
 from utilmine.search.admission import (
@@ -48,16 +49,19 @@ from utilmine.sequences.projection import copy_live, find_prefixes, index_ends
 _WORTHWHILE_PRUNING = 2
 
 
-def sequence_branch(data: Sequences) -> Branch:
+def sequence_branch(data: Sequences, included: Codes) -> Branch:
     """The whole search, as one branch. The empty pattern ends at step 0 of every sequence."""
     ends = np.zeros(len(data), END)
     ends["start"], ends["stop"] = data.offsets[:-1], data.offsets[1:]
     ends["opens_row"] = True
     ends["ceiling"], ends["owner"] = data.gains, np.arange(1, len(data) + 1)
-    columns = np.array([(0, 2**63 - 1, 2**63 - 1, 0, len(data), 0, len(data))], COLUMN)
+    for item in included:
+        ends["opens_row"] &= run_sums(data.items == item, data.offsets) > 0
+    ends = ends[ends["opens_row"]]
+    columns = np.array([(0, 2**63 - 1, 2**63 - 1, 0, len(ends), 0, len(ends))], COLUMN)
     codes = np.arange(len(data.catalog), dtype=np.uint32)
     nodes = Nodes(data.items, data.values, data.steps, codes, ends, columns)
-    return first_branch(nodes, len(data.items), child=0, items=len(codes))
+    return first_branch(nodes, len(data.items), child=0, items=len(codes), pattern=codes[:0])
 
 
 class SequenceWalk(Walk):

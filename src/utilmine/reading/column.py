@@ -1,0 +1,99 @@
+"""One column of a table, encoded chunk by chunk.
+
+A column becomes a short list of values and four bytes a row. Trimming, number formats and the
+like are then settled once a value rather than once a row, and for the column as a whole.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from utilmine.errors import InputError
+from utilmine.kernels import Codes, Ints
+
+# Fixed-width exports pad with NUL, and joined files leave byte-order marks inside.
+_PADDING = " \t\r\n\x00\u00a0\u202f\u3000\ufeff"
+
+
+class Column(NamedTuple):
+    """Row `i` holds `values[codes[i]]`. Values may repeat, and a blank one is null."""
+
+    header: str
+    values: pl.Series
+    codes: Codes
+    origins: pl.DataFrame  # The `row` and `file` in which each value was first met.
+    trusts_points: bool  # Whether 1.250 is a decimal unless the column shows otherwise.
+
+    def is_blank(self) -> NDArray[np.bool_]:
+        return self.values.is_null().to_numpy()[self.codes]
+
+    def only(self, rows: NDArray[np.bool_] | Ints) -> "Column":
+        """The column at those rows, without the values that they do not use."""
+        codes = self.codes[rows]
+        used = np.zeros(len(self.values), bool)
+        used[codes] = True
+        return self._replace(
+            values=self.values.filter(used),
+            codes=(used.cumsum(dtype=np.uint32) - 1)[codes],
+            origins=self.origins.filter(used),
+        )
+
+    def refuse(self, is_bad: pl.Series, problem: str) -> None:
+        """Raise an error for the first row whose value is marked, if there is one."""
+        if is_bad.any():
+            code = int(self.codes[is_bad.fill_null(False).to_numpy()[self.codes].argmax()])
+            (row, file), text = self.origins.row(code), str(self.values[code])[:60]
+            where = f"Row {row:,}{f' of {file}' if file else ''}, column {self.header!r}"
+            raise InputError(f"{where}: {text!r} {problem}")
+
+
+class ColumnBuilder:
+    """A column that the job can do without turns blank where it cannot be read."""
+
+    def __init__(self, header: str, is_essential: bool) -> None:
+        self._header, self._is_essential = header, is_essential
+        self._values: list[pl.Series] = []
+        self._origins: list[pl.DataFrame] = []
+        self._codes: list[Codes] = []
+
+    def add(self, cells: pl.Series, first_row: int, file: str) -> None:
+        rows = self._plain(cells).to_frame("value")
+        distinct = rows.with_row_index("row", first_row).group_by("value").agg(pl.col("row").min())
+        numbered = distinct.select("value").with_row_index("code", sum(map(len, self._values)))
+        joined = rows.join(numbered, "value", "left", nulls_equal=True, maintain_order="left")
+        self._values.append(_blank_to_null(distinct["value"]))
+        self._origins.append(distinct.select("row", file=pl.lit(file, pl.Categorical)))
+        self._codes.append(joined["code"].to_numpy())
+
+    def build(self, trusts_points: bool) -> Column:
+        values, codes, self._codes = self._values, self._codes, []
+        if len({part.dtype for part in values}) > 1:
+            values = [as_text(part) for part in values]
+        origins = pl.concat(self._origins)
+        return Column(
+            self._header, pl.concat(values), np.concatenate(codes), origins, trusts_points
+        )
+
+    def _plain(self, cells: pl.Series) -> pl.Series:
+        if cells.dtype.is_nested() or cells.dtype == pl.Object:
+            if self._is_essential:
+                raise InputError(
+                    f"Column {self._header!r} holds {cells.dtype}. Give one plain value a row."
+                )
+            return pl.repeat(None, len(cells), dtype=pl.String, eager=True)
+        is_text = cells.dtype in (pl.Categorical, pl.Enum, pl.Binary, pl.Null)
+        return cells.cast(pl.String) if is_text else cells
+
+
+def as_text(values: pl.Series) -> pl.Series:
+    """Ids as text. pandas turns whole numbers into floats when one is missing: undo that."""
+    text = values.cast(pl.String)
+    return text.str.strip_suffix(".0") if values.dtype.is_float() else text
+
+
+def _blank_to_null(values: pl.Series) -> pl.Series:
+    if values.dtype == pl.String:
+        return values.str.strip_chars(_PADDING).replace("", None)
+    return values.fill_nan(None) if values.dtype.is_float() else values
