@@ -87,3 +87,24 @@ def test_results_from_one_basket_are_pointed_out():
     data = encode([dict.fromkeys(range(8), 100), {0: 1, 1: 1}])
     assert "just one basket" in um.mine_itemsets(data).notes[0]
     assert um.mine_itemsets(data, min_support=2).notes == []
+
+
+def test_results_from_one_customer_are_pointed_out():
+    table = generate.basket_table([dict.fromkeys(range(8), 100)] * 3 + [{0: 1}])
+    table = table.with_columns(customer=pl.col("basket") // 3)
+    assert "just one customer" in um.mine_itemsets(table, customer="customer").notes[0]
+
+
+def test_items_that_share_a_name_are_told_apart_on_screen():
+    table = pl.DataFrame({"basket": 1, "item": [7, 8], "label": "Milk", "utility": 1})
+    assert "Milk [7] + Milk [8]" in um.mine_itemsets(table, name="label").to_text()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_closed_with_rare_and_common_items(seed):
+    """Among many baskets, only common items have bitmaps."""
+    rng = random.Random(seed)
+    shapes = [rng.sample(range(14), rng.randint(1, 6)) for _ in range(12)] + [[0], [1, 2], [3]] * 20
+    baskets = [dict.fromkeys(shape, 1) for shape in shapes + rng.choices(shapes[10:], k=600)]
+    expected = oracle.answer(oracle.score_itemsets(baskets), closed=True)
+    assert rows(um.mine_itemsets(encode(baskets), min_utility=1, closed=True)) == expected

@@ -3,6 +3,7 @@
 import difflib
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -30,6 +31,11 @@ class Catalog:
     def __len__(self) -> int:
         return len(self.ids)
 
+    def label(self, code: int) -> str:
+        """The item's name, with its id where other items have that name too."""
+        name = self.names[code]
+        return f"{name} [{self.ids[code]}]" if self.named and self._name_counts[name] > 1 else name
+
     def matches(self, item: str) -> list[int]:
         """The codes that a user may mean: by exact id, or else by id or name in any case."""
         text = unicodedata.normalize("NFC", item).strip()
@@ -55,6 +61,10 @@ class Catalog:
                 f"{1 + len(others):,} items are called {item!r}. Give an id, such as {ids}."
             )
         return code
+
+    @cached_property
+    def _name_counts(self) -> Counter[str]:
+        return Counter(self.names)
 
     @cached_property
     def _code_of_id(self) -> dict[str, int]:

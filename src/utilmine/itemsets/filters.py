@@ -2,23 +2,20 @@
 
 import math
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from utilmine.data.baskets import Baskets
 from utilmine.data.measures import association_measures
 from utilmine.data.patterns import PatternArrays
-from utilmine.data.sorting import KEYED, sort_keyed
+from utilmine.itemsets.closure import strike_unclosed
 from utilmine.itemsets.evaluate import Evaluator
-from utilmine.itemsets.index import ItemIndex, index_all, keep_holders
-from utilmine.kernels import Codes, Ints, Records, helper, kernel, signed
+from utilmine.itemsets.index import ItemIndex, index_all
+from utilmine.kernels import Ints
 from utilmine.search.query import Query
 
 # Lift is a product of floats; a pattern exactly on the minimum must still pass.
 _LIFT_TOLERANCE = 1e-12
-_FIRST_LOOK = 4
 
 
 class Filter:
@@ -47,9 +44,7 @@ class Filter:
             lifts = association_measures(found, data.item_totals[1], len(data))["lift"]
             passes &= lifts >= float(query.lift) * (1 - _LIFT_TOLERANCE)
         if query.closed:
-            holders = np.empty(len(data), np.uint32), np.zeros(len(data), np.int64)
-            spare = _Spare(np.empty(data.longest, KEYED), *holders, np.empty_like(holders[0]))
-            _keep_closed(found, data.offsets, data.items, self._index, spare, passes)
+            strike_unclosed(found, data, self._index, passes)
         return found.take(np.flatnonzero(passes))
 
 
@@ -62,58 +57,3 @@ def only_maximal(data: Baskets, patterns: PatternArrays, threads: int) -> Patter
         containers = Evaluator(data, rivals, threads).score(longer)[1]
         kept = PatternArrays.joined([kept, rivals.take(np.flatnonzero(containers == 0))])
     return kept
-
-
-class _Spare(NamedTuple):
-    order: Records
-    holders: Codes
-    sums: Ints  # Unused, but `keep_holders` writes them.
-    sharers: Codes
-
-
-@kernel
-def _keep_closed(
-    found: PatternArrays,
-    offsets: Ints,
-    items: Codes,
-    index: ItemIndex,
-    spare: _Spare,
-    passes: NDArray[np.bool_],
-) -> None:
-    """An item in all of a pattern's baskets is in the first, so only those items are tried."""
-    for row in range(len(passes)):
-        if not passes[row]:
-            continue
-        pattern = found.tokens[found.offsets[row] : found.offsets[row + 1]]
-        _find_holders(pattern, found.supports[row], index, spare)
-        holders, matched = spare.holders[: found.supports[row]], 0
-        for item in items[offsets[holders[0]] : offsets[holders[0] + 1]]:
-            if matched < len(pattern) and item == pattern[matched]:
-                matched += 1
-            elif _all_hold(index, item, holders[-_FIRST_LOOK:], spare) and _all_hold(
-                index, item, holders, spare
-            ):
-                passes[row] = False
-                break
-
-
-@helper
-def _find_holders(pattern: Codes, support: int, index: ItemIndex, spare: _Spare) -> None:
-    """Intersect from the rarest item on, only until the known support is reached."""
-    for place, item in enumerate(pattern):
-        spare.order[place].key = index.starts[item + 1] - index.starts[item]
-        spare.order[place].tie = item
-    sort_keyed(spare.order, len(pattern))
-    start, kept, place = index.starts[spare.order[0].tie], spare.order[0].key, 1
-    for holder in range(kept):
-        spare.holders[holder] = index.baskets[start + holder]
-    while kept > support:
-        item, holders = spare.order[place].tie, spare.holders[:kept]
-        kept, place = keep_holders(index, item, holders, spare.sums, holders, spare.sums), place + 1
-
-
-@helper
-def _all_hold(index: ItemIndex, item: int, baskets: Codes, spare: _Spare) -> bool:
-    return keep_holders(index, signed(item), baskets, spare.sums, spare.sharers, spare.sums) == len(
-        baskets
-    )

@@ -4,14 +4,17 @@ from fractions import Fraction
 
 import numpy as np
 
+from utilmine.data.baskets import Baskets
 from utilmine.data.database import Database
 from utilmine.data.patterns import PatternArrays
+from utilmine.results.legend import Legend
 from utilmine.results.view import money
 from utilmine.search.query import Query
 
 # With more items, a single basket has over a million subsets.
 _MANY_ITEMS = 20
 _FEW_PATTERNS = 5
+_RARE = 100
 
 
 def on_too_many(data: Database, query: Query, minimum: Fraction) -> str:
@@ -30,12 +33,21 @@ def on_too_many(data: Database, query: Query, minimum: Fraction) -> str:
     )
 
 
-def on_result(data: Database, patterns: PatternArrays) -> list[str]:
-    lone = np.count_nonzero(patterns.supports == 1)
-    if lone < _FEW_PATTERNS or 2 * lone <= patterns.size or len(data) == 1:
+def on_result(patterns: PatternArrays, legend: Legend) -> list[str]:
+    """Point out a result that mostly reflects one large order or one customer."""
+    data = legend.data
+    if patterns.size < _FEW_PATTERNS or len(data) == 1:
         return []
-    source = "basket" if data.noun == "basket" else "customer"
-    return [
-        f"{lone:,} of the {patterns.size:,} patterns come from just one {source}. "
-        "For those that recur, add --min-support."
-    ]
+    sources = {"one basket" if data.noun == "basket" else "one customer": patterns.supports == 1}
+    if isinstance(data, Baskets) and data.customers and np.median(patterns.supports) <= _RARE:
+        spread = patterns.take(
+            np.linspace(0, patterns.size - 1, min(patterns.size, 200), dtype=int)
+        )
+        _, offsets, rows, _ = legend.explain(spread)
+        buyers = data.customers.codes[rows]
+        first, last = (each.reduceat(buyers, offsets[:-1]) for each in (np.minimum, np.maximum))
+        sources["one customer"] = (first == last) & (first >= 0)
+    if len(data) > _RARE:
+        sources[f"one or two {data.noun}s"] = patterns.supports <= 2
+    advice = "Most of these patterns come from just {} each. For common ones, add --min-support."
+    return [advice.format(source) for source, is_so in sources.items() if is_so.mean() > 0.5][:1]

@@ -50,7 +50,7 @@ def describe(data: Database | Source, **options: Unpack[DescribeOptions]) -> Des
         positive_utility=as_decimal(database.positive_total, scale),
         richest=as_decimal(int(database.gains.max()), scale),
         best_items=[
-            ItemTotal(database.catalog.names[i], as_decimal(utilities[i], scale), int(supports[i]))
+            ItemTotal(database.catalog.label(i), as_decimal(utilities[i], scale), int(supports[i]))
             for i in best
         ],
         minimums={count: as_decimal(patterns.utilities[count - 1], scale) for count in counts},

@@ -119,7 +119,7 @@ class Job(contextlib.ExitStack):
             ) from None
         if rows is None:
             return self._announce(self._result(None, legend, count, query))
-        self.notes += advice.on_result(legend.data, rows)
+        self.notes += advice.on_result(rows, legend)
         return self.deliver(self.in_order(rows, query), legend, query)
 
     def in_order(self, rows: PatternArrays, query: Query) -> PatternArrays:

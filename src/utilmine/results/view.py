@@ -95,7 +95,7 @@ def _cells(values: Any, style: str) -> list[Cell]:
 
 
 def _items(tokens: list[int], parts: list[Any], legend: Legend) -> list[Item]:
-    names = quoted([legend.data.catalog.names[token & (SAME_STEP - 1)] for token in tokens])
+    names = quoted([legend.data.catalog.label(token & (SAME_STEP - 1)) for token in tokens])
     joiners = [STEP_JOINER if legend.has_steps and t < SAME_STEP else ITEM_JOINER for t in tokens]
     return list(map(Item, ["", *joiners[1:]], names, parts))
 

@@ -1,0 +1,123 @@
+"""Testing whether itemsets are closed: whether no other item is in all of their baskets.
+
+Such an item would be in any one of those baskets, so only the items of one are tried.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numpy.typing import NDArray
+
+from utilmine.data.baskets import Baskets
+from utilmine.data.patterns import PatternArrays
+from utilmine.itemsets.index import ItemIndex, keep_holders
+from utilmine.kernels import Codes, Ints, helper, kernel, signed
+
+_FIRST_LOOK = 4
+
+
+class _Holders(NamedTuple):
+    """One pattern's baskets: as a list, or as bits where they are many."""
+
+    baskets: Codes
+    bits: Ints
+    sharers: Codes
+    sums: Ints  # Unused, but `keep_holders` writes them.
+
+
+def strike_unclosed(
+    found: PatternArrays, data: Baskets, index: ItemIndex, passes: NDArray[np.bool_]
+) -> None:
+    most, words = int(np.diff(index.starts).max()), len(data.offsets) // 64 + 1
+    sizes = (most, "u4"), (words, "i8"), (most, "u4"), (most, "i8")
+    holders = _Holders._make(np.empty(size, kind) for size, kind in sizes)
+    _strike(found, data.offsets, data.items, index, holders, passes)
+
+
+@kernel
+def _strike(
+    found: PatternArrays,
+    offsets: Ints,
+    items: Codes,
+    index: ItemIndex,
+    holders: _Holders,
+    passes: NDArray[np.bool_],
+) -> None:
+    for row in range(len(passes)):
+        pattern = found.tokens[found.offsets[row] : found.offsets[row + 1]]
+        support, rarest, matched = found.supports[row], pattern[0], 0
+        for item in pattern:
+            rarest = item if _support(index, item) < _support(index, rarest) else rarest
+        by_bits = index.first_words[rarest] >= 0
+        basket = (
+            _find_bits(pattern, index, holders)
+            if by_bits
+            else _find_list(pattern, rarest, support, index, holders)
+        )
+        for item in items[offsets[basket] : offsets[basket + 1]]:
+            if matched < len(pattern) and item == pattern[matched]:
+                matched += 1
+            elif passes[row] and _support(index, item) >= support:
+                passes[row] = not _is_in_all(item, support, by_bits, index, holders)
+
+
+@helper
+def _support(index: ItemIndex, item: int) -> int:
+    return index.starts[item + 1] - index.starts[item]
+
+
+@helper
+def _find_bits(pattern: Codes, index: ItemIndex, holders: _Holders) -> int:
+    """Return one of the baskets."""
+    bits, first = holders.bits, 0
+    for word in range(len(bits)):
+        bits[word] = -1
+    for item in pattern:
+        words = index.words[index.first_words[item] :]
+        for word in range(len(bits)):
+            bits[word] &= words[word].bits
+    while not bits[first]:
+        first += 1
+    return 64 * first + trailing_zeros(bits[first])
+
+
+@helper
+def _find_list(
+    pattern: Codes, rarest: int, support: int, index: ItemIndex, holders: _Holders
+) -> int:
+    """Intersect only until the known support is reached. Return one of the baskets."""
+    kept, place = _support(index, rarest), 0
+    for holder in range(kept):
+        holders.baskets[holder] = index.baskets[index.starts[rarest] + holder]
+    while kept > support:
+        baskets = holders.baskets[:kept]
+        kept = keep_holders(index, pattern[place], baskets, holders.sums, baskets, holders.sums)
+        place += 1
+    return signed(holders.baskets[0])
+
+
+@helper
+def _is_in_all(item: int, support: int, by_bits: bool, index: ItemIndex, holders: _Holders) -> bool:
+    if by_bits and index.first_words[item] >= 0:
+        words, word = index.words[index.first_words[item] :], 0
+        while word < len(holders.bits) and not holders.bits[word] & ~words[word].bits:
+            word += 1
+        return word == len(holders.bits)
+    if by_bits:
+        _list_bits(holders)
+    for count in (min(support, _FIRST_LOOK), support):
+        baskets = holders.baskets[support - count : support]
+        if keep_holders(index, item, baskets, holders.sums, holders.sharers, holders.sums) < count:
+            return False
+    return True
+
+
+@helper
+def _list_bits(holders: _Holders) -> None:
+    count = 0
+    for word in range(len(holders.bits)):
+        bits = holders.bits[word]
+        while bits:
+            holders.baskets[count], count = 64 * word + trailing_zeros(bits), count + 1
+            bits &= bits - 1
