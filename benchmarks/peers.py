@@ -68,9 +68,8 @@ PEERS = {
     "HUSP-SP": Peer("husp_sp", _husp_sp, loses_patterns=True, counts_with=r"HUSPs: (\d+)"),
     "USpan": Peer("spmf", _uspan, loses_patterns=True),
     "EFIM-Closed": _spmf("EFIM-Closed", "min_utility"),
-    **{
-        name: _spmf(name, "min_utility") for name in ("EFIM", "d2HUP", "HMiner", "ULB-Miner", "FHN")
-    },
+    **{name: _spmf(name, "min_utility") for name in ("EFIM", "HMiner", "ULB-Miner", "FHN")},
+    "d2HUP": _spmf("D2HUP", "min_utility"),
     "THUI": _spmf("THUI", "top"),
     "FHM+": _spmf("FHM+", "min_utility", "min_length", "max_length"),
     "DPHIM": Peer("dphim", _dphim),

@@ -146,6 +146,8 @@ def test_what_tkaus_loses(text, k, expected):
         ),
         # Seeding with the same pattern twice loses (a).
         ("(a5)(b1)", {"top": 2}, {"(a)(b)": 6, "(a)": 5}),
+        # The richest history's parts are no seed when others lose on them.
+        ("(a5)(b5)(c5) | (a-9)(b-9)(c-9) | (d1)", {"top": 1}, {"(d)": 1}),
         ("(a2)(a5)(b1) | (a1)(b4)", {"top": 2}, {"(a)(b)": 11, "(a)(a)(b)": 8}),
         (
             "(a1 b2)(c4) | (a1)(b2)(c4)",

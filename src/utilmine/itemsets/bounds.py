@@ -2,6 +2,7 @@
 
 import math
 
+from utilmine.data.money import MAX_TOTAL
 from utilmine.data.sorting import replace_smallest
 from utilmine.itemsets.layout import Nodes, Scratch
 from utilmine.kernels import Record, Records, helper, prefetch, unsigned
@@ -101,13 +102,16 @@ def prune_items(
     Return how many items live, and the numbers of entries kept and pruned.
     """
     needed = least_bound(bar, rules, length, 0, False)
+    to_add, others_pay, last_pays = min(rules.min_length - length, seen), 0, 0
+    if rules.average and to_add > 1:
+        others_pay, last_pays = _least_shortfalls(scratch, seen, bar, to_add)
     live = kept_entries = pruned_entries = 0
     for place in range(seen):
         item = scratch.seen[place]
         tally = scratch.tallies[item]
         if rules.average:
             # An item that cannot collect the bar's score pays at least the shortfall.
-            tally.bound -= max(0, bar.whole - scratch.gains[item])
+            tally.bound -= others_pay + max(last_pays, bar.whole - scratch.gains[item])
         if tally.bound >= needed and tally.support >= max(min_support, names[item].least_support):
             scratch.signatures[item] = 1 << live if live < EXACT_SIGNATURES else scatter(item) | 1
             scratch.seen[live] = item
@@ -118,6 +122,23 @@ def prune_items(
             pruned_entries += tally.rows
             clear_tally(tally)
     return live, kept_entries, pruned_entries
+
+
+@helper
+def _least_shortfalls(scratch: Scratch, seen: int, bar: Bar, count: int) -> tuple[int, int]:
+    """What the best `count - 1` items fall short of the bar in all, and what the next does.
+
+    To reach the minimum length an extension takes at least `count` items, and none better.
+    """
+    largest, total = scratch.largest, 0
+    for place in range(count):
+        largest[place] = 0
+    for item in scratch.seen[:seen]:
+        if scratch.gains[item] > largest[0]:
+            replace_smallest(largest, count, scratch.gains[item])
+    for place in range(1, count):
+        total = min(total + max(0, bar.whole - largest[place]), MAX_TOTAL // 2)
+    return total, max(0, bar.whole - largest[0])
 
 
 @helper

@@ -15,8 +15,8 @@ from utilmine.options import (
     flag,
     given,
 )
-from utilmine.reading.columns import ColumnRequest
 from utilmine.reading.headers import find_header
+from utilmine.reading.roles import ColumnRequest
 from utilmine.reading.sources import Source, Text, each_source, open_source, paths_of
 from utilmine.reading.spmf import read_spmf
 from utilmine.reading.spmf_forms import SpmfForm, spmf_form

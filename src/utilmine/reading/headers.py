@@ -3,7 +3,7 @@
 import csv
 from typing import NamedTuple
 
-from utilmine.reading.columns import ColumnRequest
+from utilmine.reading.roles import ColumnRequest
 
 _SEPARATORS = ",;\t|"
 _LONGEST_HEADER = 100_000

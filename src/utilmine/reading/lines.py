@@ -16,9 +16,9 @@ from utilmine.errors import InputError, UsageError
 from utilmine.kernels import Codes
 from utilmine.options import listed
 from utilmine.reading import labels
-from utilmine.reading.columns import ColumnRequest
 from utilmine.reading.parts import open_parts
 from utilmine.reading.products import divide_roles, join_products, open_products
+from utilmine.reading.roles import ColumnRequest
 from utilmine.reading.sources import Opened, Workbook, open_source
 from utilmine.reading.table import Table, read_table
 from utilmine.reading.times import read_times

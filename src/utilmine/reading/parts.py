@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from utilmine.reading.columns import ColumnRequest
 from utilmine.reading.delimited import read_delimited
 from utilmine.reading.frames import Part, open_typed
 from utilmine.reading.headers import find_header
+from utilmine.reading.roles import ColumnRequest
 from utilmine.reading.sources import Opened, Text, Workbook
 from utilmine.reading.workbooks import open_sheets
 

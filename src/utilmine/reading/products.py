@@ -9,9 +9,9 @@ import polars as pl
 
 from utilmine.errors import InputError
 from utilmine.reading.column import Column, as_text
-from utilmine.reading.columns import ColumnRequest, fold
 from utilmine.reading.frames import Part
 from utilmine.reading.parts import open_parts
+from utilmine.reading.roles import ColumnRequest, fold
 from utilmine.reading.sources import Opened
 from utilmine.reading.table import Table, read_table
 

@@ -8,8 +8,8 @@ import polars as pl
 
 from utilmine.errors import InputError
 from utilmine.options import FilePath
-from utilmine.reading.columns import ColumnRequest, fold
 from utilmine.reading.parts import open_parts
+from utilmine.reading.roles import ColumnRequest, fold
 from utilmine.reading.sources import Text, open_source
 
 _SPMF_ITEM = re.compile(r'"(?:[^"\\]|\\.)*"|\S+')

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from utilmine.data.summary import Summary
 from utilmine.errors import InputError
 from utilmine.reading.column import Column, ColumnBuilder
-from utilmine.reading.columns import ColumnRequest
 from utilmine.reading.frames import Part
+from utilmine.reading.roles import ColumnRequest
 
 
 @dataclass

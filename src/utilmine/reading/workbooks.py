@@ -7,9 +7,9 @@ from typing import Any
 import polars as pl
 
 from utilmine.errors import InputError, UsageError
-from utilmine.reading.columns import ColumnRequest, fold
 from utilmine.reading.frames import Part
 from utilmine.reading.headers import header_score
+from utilmine.reading.roles import ColumnRequest, fold
 from utilmine.reading.sources import Workbook
 
 _ROWS_SEARCHED = 200

@@ -12,7 +12,7 @@ from utilmine.results.notation import printable
 from utilmine.search.driver import Progress
 
 _SECONDS_BEFORE_BAR = 0.5
-_SECONDS_BEFORE_ADVICE = 30
+_SECONDS_BEFORE_ADVICE = 15
 
 
 class Narrator:
@@ -58,7 +58,7 @@ class Narrator:
             if is_watched and not bars and seconds > _SECONDS_BEFORE_BAR:
                 bars.append(_start_bar(started))
             if seconds > _SECONDS_BEFORE_ADVICE:
-                self._say_once("A higher minimum, --max-length or --min-support would be quicker.")
+                self._say_once("Still searching. --max-length or --min-support would be quicker.")
             for bar in bars:
                 bar.update(bar.task_ids[0], completed=share, found=found, refresh=True)
 

@@ -54,12 +54,12 @@ def constraints_of(data: Sequences, query: Query) -> Constraints:
 def _whole_sequence_seed(data: Sequences, query: Query) -> Fraction:
     """A score that the top k reach: the richest sequence's, less any one of k cheap entries."""
     plain = Query(top=query.top, ties=query.ties, min_length=query.min_length)
-    if not query.top or query != plain or not len(data):
+    # With negative values, another customer could pull those patterns down.
+    if not query.top or query != plain or data.summary.negative_lines:
         return Fraction(0)
     richest = int(data.gains.argmax())
     entries = slice(data.offsets[richest], data.offsets[richest + 1])
-    is_gain = data.values[entries] > 0
-    items, values = data.items[entries][is_gain], data.values[entries][is_gain]
+    items, values = data.items[entries], data.values[entries]
     # Leaving out either of two equal neighbours can give the same pattern.
     omissions = np.sort(values[np.diff(items.astype(np.int64), prepend=-1) != 0])
     if len(omissions) < query.top or len(values) <= query.min_length:
