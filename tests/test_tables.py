@@ -12,7 +12,7 @@ import pytest
 
 import utilmine as um
 from tests.generate import utilities
-from utilmine.reading import delimited, frames
+from utilmine.reading import delimited, frames, sources
 
 HEADER = "basket,item,quantity,price"
 BODY = "1,Käse,2,1.50\n1,00123,1,0.90\n2,Käse,1,1.50\n3,NA,-1,2\n3,NA,3,2\n"
@@ -217,3 +217,10 @@ def test_large_totals_are_rounded_openly_or_refused():
 def test_bad_tables_get_a_clear_message(save, content, words):
     with pytest.raises(um.InputError, match=words):
         um.read_baskets(save(content))
+
+
+def test_text_past_the_limit_is_refused(save, monkeypatch):
+    monkeypatch.setattr(sources, "MAX_TEXT_BYTES", len(CLEAN))
+    for content in (CLEAN * 2, gzip.compress(CLEAN.encode() * 2)):
+        with pytest.raises(um.LimitError, match="GiB of text"):
+            um.read_baskets(save(content))

@@ -1,8 +1,10 @@
 """The `utilmine` command."""
 
+import gc
 import inspect
 import os
 import shutil
+import signal
 import sys
 from typing import Annotated, Any
 
@@ -81,6 +83,9 @@ _add_command("describe", "describe", options.DescribeOptions)
 
 
 def main() -> None:
+    # Loading Numba makes many objects and no garbage; collecting less often saves a tenth.
+    gc.set_threshold(200_000)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that drafts are removed.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(spread_groups(sys.argv[1:]), prog_name="utilmine")

@@ -8,14 +8,17 @@ import zlib
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from utilmine.errors import InputError
+from utilmine.errors import InputError, LimitError
 
 # A path ("-" is standard input), an open file, a Polars, pandas or Arrow table, or a list of them.
 Source: TypeAlias = Any
 
+# A text file is held in memory while it is read.
+MAX_TEXT_BYTES = 4 * 2**30
 CHUNK_ROWS = 1 << 21
 
 _GZIP, _PARQUET = b"\x1f\x8b", b"PAR1"
+_GZIP_BLOCK = 1 << 20
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SAMPLE_BYTES = 1 << 18
 _SAMPLE_LINES = 200
@@ -75,7 +78,10 @@ def open_source(source: Source) -> Opened:
             start = file.peek(4)
             if is_file and start.startswith(_PARQUET) and file.seekable():
                 return Parquet(path, path)
-            content = gzip.GzipFile(fileobj=file).read() if start.startswith(_GZIP) else file.read()
+            is_packed = start.startswith(_GZIP)
+            if is_file and not is_packed:
+                _check_size(path, path.stat().st_size)
+            content = _unpacked(path, file) if is_packed else file.read()
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', 0) or error}.") from None
     if content.startswith(_PARQUET):
@@ -83,6 +89,22 @@ def open_source(source: Source) -> Opened:
     if content.startswith(_WORKBOOKS):
         return Workbook(path, content)
     return Text(path, _as_lines(path, content))
+
+
+def _unpacked(path: Path, file: io.BufferedReader) -> bytes:
+    content, packed = io.BytesIO(), gzip.GzipFile(fileobj=file)
+    while block := packed.read(_GZIP_BLOCK):
+        content.write(block)
+        _check_size(path, content.tell())
+    return content.getvalue()
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > MAX_TEXT_BYTES:
+        raise LimitError(
+            f"{path} holds over {MAX_TEXT_BYTES / 2**30:g} GiB of text. Split it into several "
+            "files, or save it as Parquet."
+        )
 
 
 def _reader(stream: Any) -> io.BufferedReader:
