@@ -92,6 +92,11 @@ def test_the_default_is_the_best_20():
     assert len(um.mine_itemsets(encode([dict.fromkeys(range(8), 1)]))) == 20
 
 
+def test_a_loss_elsewhere_can_sink_the_richest_basket():
+    data = encode([dict.fromkeys(range(3), 5), dict.fromkeys(range(3), -9), {3: 1}])
+    assert rows(um.mine_itemsets(data, top=1)) == [((3,), 1, 1)]
+
+
 def test_top_of_a_wide_basket():
     best = rows(um.mine_itemsets(encode([dict.fromkeys(range(40), 1)]), top=41))
     assert [utility for _, utility, _ in best] == [40] + [39] * 40

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 
-import numpy as np
-
 from utilmine.data.database import Database
 from utilmine.data.patterns import PatternArrays
 from utilmine.errors import LimitError
@@ -13,6 +11,7 @@ from utilmine.search.admission import Bar
 from utilmine.search.driver import Driver
 from utilmine.search.query import Query
 from utilmine.search.ranking import best_of
+from utilmine.search.seeds import kth_near_richest, kth_single_item
 from utilmine.search.sinks import Collector, Sink, Stream, TopK, last_score
 from utilmine.search.walk import Walk
 
@@ -36,14 +35,10 @@ class Plan:
     reduce: Callable[[PatternArrays], PatternArrays] | None = None  # Filters the whole answer.
 
     def seed(self, data: Database) -> None:
-        """Raise the minimum to the k-th best single item, which the top k cannot be below."""
-        if (top := self.query.top) and self.query.min_length == 1 and not self.query.include:
-            utilities, supports = data.item_totals
-            is_eligible = supports >= min(self.query.min_support, 2**32)
-            is_eligible[self.query.item_codes(data.catalog)[1]] = False
-            eligible = utilities[is_eligible]
-            if top <= len(eligible):
-                self.minimum = max(self.minimum, Fraction(int(np.partition(eligible, -top)[-top])))
+        """Raise the minimum to a score that the top k are sure to reach."""
+        if top := self.query.top:
+            seeds = kth_single_item(data, self.query, top), kth_near_richest(data, self.query, top)
+            self.minimum = max(self.minimum, Fraction(max(seeds)))
 
     def collect(self) -> PatternArrays:
         """The answer, in no particular order."""

@@ -1,6 +1,5 @@
 """The sequence search, as the rest of the package calls it."""
 
-from fractions import Fraction
 from functools import partial
 
 import numpy as np
@@ -18,7 +17,6 @@ from utilmine.sequences.search import SequenceWalk, sequence_branch
 def plan_sequences(data: Sequences, query: Query, driver: Driver) -> Plan:
     plan = _plan(data, query, driver, constraints_of(data, query))
     plan.seed(data)
-    plan.minimum = max(plan.minimum, _whole_sequence_seed(data, query))
     return plan
 
 
@@ -49,19 +47,3 @@ def constraints_of(data: Sequences, query: Query) -> Constraints:
         utility_weight=0.0,
         least_candidate=0,
     )
-
-
-def _whole_sequence_seed(data: Sequences, query: Query) -> Fraction:
-    """A score that the top k reach: the richest sequence's, less any one of k cheap entries."""
-    plain = Query(top=query.top, ties=query.ties, min_length=query.min_length)
-    # With negative values, another customer could pull those patterns down.
-    if not query.top or query != plain or data.summary.negative_lines:
-        return Fraction(0)
-    richest = int(data.gains.argmax())
-    entries = slice(data.offsets[richest], data.offsets[richest + 1])
-    items, values = data.items[entries], data.values[entries]
-    # Leaving out either of two equal neighbours can give the same pattern.
-    omissions = np.sort(values[np.diff(items.astype(np.int64), prepend=-1) != 0])
-    if len(omissions) < query.top or len(values) <= query.min_length:
-        return Fraction(0)
-    return Fraction(int(values.sum() - omissions[query.top - 1]))
