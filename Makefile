@@ -4,7 +4,9 @@ BIN := .venv/bin
 .PHONY: demo test lint
 
 demo: .venv/installed
-	$(BIN)/utilmine itemsets examples/shop.csv --name name --top 10 --min-length 2
+	$(BIN)/utilmine itemsets examples/shop.csv --name name --min-length 2 --top 5
+	$(BIN)/utilmine sequences examples/shop.csv --name name --step 1d --include "Pour-over kit" \
+		--no-repeats --max-length 3 --top 5
 
 test: .venv/installed
 	$(BIN)/pytest -q

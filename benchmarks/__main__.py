@@ -119,8 +119,9 @@ def renumbered(source: Path, target: Path) -> Path:
     numbers: dict[str, int] = {}
     with source.open(encoding="latin-1") as lines, target.open("w") as copy:
         for items, _, rest in (line.partition(":") for line in lines if line[0].isdigit()):
+            # DPHIM skips a last line that has no line end.
             codes = (numbers.setdefault(item, len(numbers) + 1) for item in items.split())
-            copy.write(f"{' '.join(map(str, codes))}:{rest}")
+            copy.write(f"{' '.join(map(str, codes))}:{rest.rstrip()}\n")
     return target
 
 

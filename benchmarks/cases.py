@@ -33,6 +33,25 @@ def _sequences(name: str, file: str, *peers: str, **options: Any) -> Case:
     return Case(name, f"sequences/{file}.txt", options, peers, "sequences")
 
 
+def _raw_table(
+    name: str, file: str, basket: str, customer: str, time: str, **columns: str
+) -> list[Case]:
+    """What analysts ask of a table that no peer reads."""
+    history = columns | {"customer": customer, "time": time}
+    short = history | {"top": 100, "min_length": 2, "max_length": 3, "min_support": 10}
+    questions = {
+        "itemsets": ("itemsets", columns | {"basket": basket, "top": 1000}),
+        "short": ("sequences", short),
+        "gap": ("sequences", short | {"max_gap": "30d"}),
+        "average": ("sequences", history | {"top": 100, "measure": "average"}),
+        "next": ("next-steps", history | {"max_length": 3}),
+    }
+    return [
+        Case(f"{name}-{kind}", f"tables/{file}", options, (), job)
+        for kind, (job, options) in questions.items()
+    ]
+
+
 CASES = [
     _threshold("foodmart", "foodmart", 1000, "d2HUP"),
     _threshold("chess-small", "chess", 500_000, "EFIM"),
@@ -70,4 +89,23 @@ CASES = [
     _sequences("average-leviathan", "leviathan", top=500, measure="average"),
     Case("next-sign", "sequences/sign.txt", {"min_utility": 7611}, (), "next-steps"),
     Case("next-leviathan", "sequences/leviathan.txt", {"min_utility": 6000}, (), "next-steps"),
+    *_raw_table(
+        "retail",
+        "online_retail.csv.gz",
+        "InvoiceNo",
+        "CustomerID",
+        "InvoiceDate",
+        item="StockCode",
+        quantity="Quantity",
+        price="UnitPrice",
+    ),
+    *_raw_table(
+        "journey",
+        "complete_journey_transactions.parquet",
+        "basket_id",
+        "household_id",
+        "transaction_timestamp",
+        item="product_id",
+        utility="sales_value",
+    ),
 ]

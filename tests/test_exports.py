@@ -115,6 +115,7 @@ def test_a_product_table_gives_names_prices_and_categories(save):
     assert singles(lines, level="Aisle", **options) == {"Tea": 5}
     assert um.read_baskets(lines, level="Aisle", **options).summary.skipped == {"no Aisle": 1}
     assert singles(save("basket,code\n1,J\n1,J\n"), **options) == {"Jam": 8}
+    assert "one unit" in um.read_baskets(save("basket,code\n1,J\n"), **options).summary.notes()[0]
     assert singles(save("basket,code,quantity,price\n1,J,1,9\n"), **options) == {"Jam": 9}
     assert singles(save("basket,code,utility\n1,J,7\n"), **options) == {"Jam": 7}
 

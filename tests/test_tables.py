@@ -60,6 +60,7 @@ SAME_TABLES = {
     "text after a quote": f"{HEADER},note\n" + BODY.replace("\n", ',"Big" one\n'),
     "line break in a field": f"{HEADER},note\n" + BODY.replace("\n", ',"a\nb, ""c"""\n'),
     "tabs and times": (f"{HEADER},at\n" + BODY.replace("\n", ",9:30:00\n")).replace(",", "\t"),
+    "repeated header": CLEAN.replace("\n2", f"\n{HEADER}\n2"),
     "hash": CLEAN.replace("\n1,", "\n#1,"),
 }
 
@@ -153,8 +154,10 @@ def test_the_summary_counts_every_skip_and_merge(save):
         (["1,234.5", "$12.99", "1,200"], "1234.5 12.99 1200"),
         (["1.234,5", "12,99 €", "1.200"], "1234.5 12.99 1200"),
         (["1\u00a0234,5", "1\u202f000", "12,-"], "1234.5 1000 12"),
-        (["CHF 1'234.50", "₹1,23,456", "R$ 3"], "1234.5 123456 3"),
-        (["(5)", "($1.50)", "$(2)", "3-", "−4", "-£6", "£-7", "+8"], "-5 -1.5 -2 -3 -4 -6 -7 8"),
+        (["CHF 1'234.50"], "1234.5"),
+        (["₹1,23,456"], "123456"),
+        (["R$ 3"], "3"),
+        (["(5)", "($1.50)", "$(2)", "3-", "−4", "-$6", "$-7", "+8"], "-5 -1.5 -2 -3 -4 -6 -7 8"),
         (["1e3", "1.5E-2", ".5", "5.", "１２"], "1000 .015 .5 5 12"),
         (["1.250", "3"], "1.25 3"),
         (["9007199254740993.01"], "9007199254740993.01"),
@@ -208,6 +211,7 @@ def test_large_totals_are_rounded_openly_or_refused():
         ("basket,item,quantity\n1,a,3\n", "--utility.*--count"),
         ("basket,item,item,utility\n1,a,b,3\n", "2 columns are called 'item'"),
         ("basket,item,utility\n1,a,3\n1,b,1,5\n", "Row 3 has more fields"),
+        ("basket,item,utility\n1,a,$3\n1,b,4 €\n", "Row 3.*another currency"),
         ('basket,utility,item\n1,3,"a\n1,4,b\n', "Row 2 has a quote"),
         ('basket,item,utility\n1,"a,3\n1,b,4\n2,"c" d,1\n', "Row 2 has a quote"),
         (gzip.compress(CLEAN.encode())[:-9], "Cannot read"),

@@ -16,6 +16,7 @@ class Summary:
     merged_spellings: int = 0
     negative_lines: int = 0
     unlisted_items: int = 0
+    lacks_quantities: bool = False
     rounded_to: int | None = None  # Decimals, if the total could not be held with more.
 
     def notes(self) -> list[str]:
@@ -27,6 +28,8 @@ class Summary:
             (self.unlisted_items, "item", "not in the product table"),
         ]
         notes = [f"{counted(n, noun)} {fate}" for n, noun, fate in counts if n]
+        if self.lacks_quantities:
+            notes.append("each line taken as one unit, as no --quantity is named")
         if self.rounded_to is not None:
             notes.append(
                 f"values rounded to {counted(self.rounded_to, 'decimal')} to fit exact sums"

@@ -29,6 +29,12 @@ class Column(NamedTuple):
     def is_blank(self) -> NDArray[np.bool_]:
         return self.values.is_null().to_numpy()[self.codes]
 
+    def header_values(self) -> NDArray[np.bool_]:
+        """Which values spell the column's own header."""
+        if self.values.dtype != pl.String:
+            return np.zeros(len(self.values), bool)
+        return self.values.str.to_lowercase().eq_missing(self.header.lower()).to_numpy()
+
     def only(self, rows: NDArray[np.bool_] | Ints) -> "Column":
         """The column at those rows, without the values that they do not use."""
         codes = self.codes[rows]

@@ -45,7 +45,7 @@ def _readings(column: Column, decimal: str | None) -> dict[str | None, pl.Series
         exact = _typed(values)
         column.refuse(exact.is_null(), "is not a number that can be summed.")
         return {None: exact}
-    text = _tidied(values)
+    text = _tidied(column)
     found = {mark: _parsed(text, mark) for mark in (decimal or ".,")}
     complete: dict[str | None, pl.Series] = {m: n for m, n in found.items() if not n.has_nulls()}
     if not complete:
@@ -69,10 +69,14 @@ def _typed(values: pl.Series) -> pl.Series:
     return values.cast(_EXACT, strict=False)
 
 
-def _tidied(text: pl.Series) -> pl.Series:
+def _tidied(column: Column) -> pl.Series:
     """Drop currency signs, and turn each way of writing a negative into a leading minus."""
+    text = column.values
     if not text.str.contains(r"[^0-9.,-]|.-|-$").any():
         return text
+    signs = text.str.extract(rf"(?:^|[-+(\d\s])({_CURRENCY})(?:$|[-+()\d\s])").str.to_uppercase()
+    if len(found := signs.drop_nulls().unique().sort()) > 1:
+        column.refuse(signs == found[1], f"is in another currency than the values in {found[0]}.")
     return (
         text.str.normalize("NFKC")
         .str.replace_all("[−–]", "-")

@@ -27,11 +27,8 @@ def open_products(
     key = str(options.get("items_key") or request.named.get("item", ["item"])[0])
     part = next(open_parts(source, ColumnRequest(named | {"items_key": [key]}, (), (), True), ()))
     present = set(map(fold, part.headers))
-    key = (
-        "item"
-        if "items_key" not in options and fold(key) not in present and "item" in present
-        else key
-    )
+    if "items_key" not in options and fold(key) not in present and "item" in present:
+        key = "item"
     implied = {"name": ["name"]} | ({"price": ["price"]} if request.takes_price else {})
     offered = {role: h for role, h in (implied | named).items() if fold(h[0]) in present}
     return part, ColumnRequest(offered | {"items_key": [key]}, (), (), count=True)
@@ -42,11 +39,7 @@ def divide_roles(
 ) -> tuple[ColumnRequest, ColumnRequest]:
     """A column that both tables have is taken from the lines."""
     present = set(map(fold, headers))
-    if (
-        "utility" in present
-        and "price" not in lines.named
-        and not lines.named.keys() & {"quantity", "cost"}
-    ):
+    if "utility" in present and not lines.named.keys() & {"quantity", "price", "cost"}:
         present.add("price")  # The lines have their own value.
     joined = {
         role: names

@@ -29,7 +29,13 @@ class Table:
     def skip_blanks(self, roles: list[str]) -> None:
         """Drop the rows that are blank in any of these roles, each counted under one reason."""
         blanks = {f"blank {c.header}": c.is_blank() for role in roles for c in self.columns[role]}
-        self.skip({"empty": np.logical_and.reduce(list(blanks.values()))} | blanks)
+        reasons = {"empty": np.logical_and.reduce(list(blanks.values()))} | blanks
+        # Joined files and paged exports repeat the header among the rows.
+        columns = [column for role in roles for column in self.columns[role]]
+        if all(column.header_values().any() for column in columns):
+            repeats = [column.header_values()[column.codes] for column in columns]
+            reasons["repeated header"] = np.logical_and.reduce(repeats)
+        self.skip(reasons)
 
     def skip(self, reasons: dict[str, NDArray[np.bool_]]) -> NDArray[np.bool_]:
         """Drop and count the marked rows. Return which rows were kept."""

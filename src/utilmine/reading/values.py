@@ -26,6 +26,7 @@ def line_values(table: Table, options: Mapping[str, Any]) -> Amounts:
         return Amounts(np.ones(len(table["item"].codes), np.int64), 0)
     if "utility" in parts:
         return summable([parts["utility"]])
+    table.summary.lacks_quantities = "quantity" not in parts
     margin = parts["price"].minus(parts["cost"]) if "cost" in parts else parts["price"]
     return summable([parts["quantity"].times(margin) if "quantity" in parts else margin])
 

@@ -1,5 +1,6 @@
 """Aligned text tables. Names are only ever text here: no markup, no control characters."""
 
+import textwrap
 from collections.abc import Sequence
 
 from rich.cells import cell_len, chop_cells
@@ -51,4 +52,5 @@ def _wrapped(pieces: list[str], room: int) -> list[str]:
             lines.append(piece.removeprefix(_LINE_BREAK))
         else:
             lines[-1] += piece
-    return [part for line in lines for part in chop_cells(line, room)]
+    parts = [part for line in lines for part in textwrap.wrap(line, room) or [line]]
+    return [cut for part in parts for cut in chop_cells(part, room)]  # For wide characters.
