@@ -2,6 +2,7 @@
 
 import csv
 import json
+import sys
 from decimal import Decimal
 
 import pandas as pd
@@ -159,3 +160,9 @@ def test_the_library_is_silent_unless_asked(save, capfd):
     assert capfd.readouterr() == ("", "")
     um.mine_itemsets(path, progress=True)
     assert "1 basket of 1 item" in capfd.readouterr().err
+
+
+def test_a_missing_extra_is_named(priced, monkeypatch):
+    monkeypatch.setitem(sys.modules, "altair", None)
+    with pytest.raises(um.UsageError, match=r'pip install ".\[charts\]"'):
+        priced.plot()

@@ -28,6 +28,12 @@ def _column(text: str) -> Help:
     return Help("COLUMN", text)
 
 
+class BasketKeyOptions(TypedDict, total=False):
+    """Reading a table"""
+
+    basket: Annotated[str | Sequence[str] | None, _column("What names a basket. Repeatable.")]
+
+
 class LineOptions(TypedDict, total=False):
     """Reading a table"""
 
@@ -53,10 +59,8 @@ class LineOptions(TypedDict, total=False):
     decimal: Annotated[Literal[".", ","] | None, Help(".|,", "The decimal mark, if ambiguous.")]
 
 
-class BasketOptions(LineOptions, total=False):
-    """Reading a table"""
-
-    basket: Annotated[str | Sequence[str] | None, _column("What names a basket. Repeatable.")]
+class BasketOptions(BasketKeyOptions, LineOptions, total=False):
+    pass
 
 
 class HistoryOptions(LineOptions, total=False):

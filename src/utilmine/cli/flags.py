@@ -22,7 +22,7 @@ def parameters(job_options: type) -> list[inspect.Parameter]:
         option = typer.Option(
             "/".join(filter(None, [flag(keyword), about.opposite])),
             *_SHORT_FLAGS.get(keyword, []),
-            metavar=about.metavar or None,
+            metavar=about.metavar or " ",  # Typer would show a switch as <bool>.
             help=about.text,
             rich_help_panel=_heading(keyword),
             show_default=False,

@@ -18,6 +18,7 @@ from utilmine.search.threads import in_order, run_all
 # Baskets are indexed a block at a time, which keeps the index small and in the cache.
 _BLOCK_BASKETS = 1 << 15
 _PATTERNS_PER_TASK = 1 << 11
+_FEWEST_PER_TASK = 128
 _NO_OWNERS = np.empty(0, np.uint32)
 
 
@@ -83,6 +84,7 @@ class Evaluator:
 
     def _scan(self, data: Baskets, owners: Codes, holders: Holders) -> _Scores:
         count = len(self._rows)
+        per_task = min(_PATTERNS_PER_TASK, max(_FEWEST_PER_TASK, count // self._threads // 2))
         scores = _Scores._make([*np.zeros((3, count), np.int64), holders])
         starts = np.arange(0, len(data) if count else 0, _BLOCK_BASKETS)
         if len(owners):
@@ -94,14 +96,14 @@ class Evaluator:
             return block[0], index
 
         def scan_patterns(first_basket: int, index: ItemIndex, start: int) -> None:
-            stop, room = min(count, start + _PATTERNS_PER_TASK), len(index.baskets) + 1
+            stop, room = min(count, start + per_task), len(index.baskets) + 1
             sizes = (room, "u4"), (room, "i8"), (self._longest + 1, "i8")
             trail = _Trail(*(np.empty(size, kind) for size, kind in sizes))
             patterns, rows = self._patterns.between(start, stop), self._rows[start:stop]
             _score_block(index, first_basket, owners, patterns, rows, trail, scores)
 
         for block in in_order(index_block, pairwise([*starts, len(data)]), self._threads):
-            tasks = range(0, count, _PATTERNS_PER_TASK)
+            tasks = range(0, count, per_task)
             run_all(partial(scan_patterns, *block), tasks, self._threads)
         return scores
 

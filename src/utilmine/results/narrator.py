@@ -37,7 +37,9 @@ class Narrator:
 
         class Listener(event.Listener):  # type: ignore[misc]
             def on_start(self, _: object) -> None:
-                narrator._say_once("Compiling for this machine. It takes some seconds, only once.")
+                narrator._say_once(
+                    "Compiling for this machine: some seconds, once for each kind of job."
+                )
 
             def on_end(self, _: object) -> None:
                 pass

@@ -41,7 +41,7 @@ def _sorted_rows(patterns: PatternArrays, by: int, threads: int) -> Ints:
         return np.empty(0, np.int64)
     row_bits = patterns.size.bit_length()
     if by == _BY_TOKENS:
-        rows = patterns.tokens[patterns.offsets[:-1]].astype(np.int64)
+        rows = _leading_tokens(patterns, 63 - row_bits)
     else:
         rows = _coarse_keys(patterns, by == _BY_AVERAGE, 63 - row_bits)
     rows <<= row_bits
@@ -57,6 +57,16 @@ def _sorted_rows(patterns: PatternArrays, by: int, threads: int) -> Ints:
     cuts = [*np.unique(keys.searchsorted(keys[::_ROWS_PER_TASK])), patterns.size]
     run_all(settle, pairwise(cuts), threads)
     return rows
+
+
+def _leading_tokens(patterns: PatternArrays, bits: int) -> Ints:
+    """As many first tokens as fit in `bits`, each plus 1, with 0 for those that are lacking."""
+    width, keys = (int(patterns.tokens.max()) + 1).bit_length(), np.zeros(patterns.size, np.int64)
+    for place in range(min(bits // width, int(patterns.lengths.max()))):
+        places = patterns.offsets[:-1] + place
+        keys <<= width
+        keys |= (patterns.tokens.take(places, mode="clip") + 1) * (places < patterns.offsets[1:])
+    return keys
 
 
 def _coarse_keys(patterns: PatternArrays, average: bool, bits: int) -> Ints:
