@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from utilmine.data.runs import take_runs
+from utilmine.data.runs import offsets_of, take_runs
 from utilmine.kernels import Codes, Ints
 
 # In a sequence, marks an item that joins the step before it. Comparing tokens then gives the
@@ -32,6 +32,14 @@ class PatternArrays(NamedTuple):
         offsets[0] = 0
         columns = offsets, utilities, supports, np.empty((patterns, notes), np.int64)
         return cls(np.empty(tokens, np.uint32), *columns)
+
+    @classmethod
+    def unscored(cls, patterns: Sequence[Sequence[int]]) -> "PatternArrays":
+        """Those lists of tokens, with unfilled room for their figures."""
+        return cls.blank(len(patterns))._replace(
+            tokens=np.array([token for tokens in patterns for token in tokens], np.uint32),
+            offsets=offsets_of(np.array([len(tokens) for tokens in patterns], np.int64)),
+        )
 
     @classmethod
     def joined(cls, parts: Sequence["PatternArrays"]) -> "PatternArrays":

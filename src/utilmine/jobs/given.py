@@ -6,7 +6,6 @@ import numpy as np
 
 from utilmine.data.catalog import Catalog
 from utilmine.data.patterns import SAME_STEP, PatternArrays
-from utilmine.data.runs import offsets_of
 from utilmine.errors import UsageError
 from utilmine.reading.saved import read_saved
 from utilmine.results.notation import parse_sequence
@@ -66,10 +65,6 @@ def encode_given(
         ]
         for steps, _, is_saved in given
     ]
-    patterns = PatternArrays.blank(len(given))._replace(
-        tokens=np.array([token for tokens in encoded for token in tokens], np.uint32),
-        offsets=offsets_of(np.array([len(tokens) for tokens in encoded], np.int64)),
-        notes=np.arange(len(given)).reshape(-1, 1),
-    )
+    patterns = PatternArrays.unscored(encoded)._replace(notes=np.arange(len(given)).reshape(-1, 1))
     ids = [*catalog.ids, *absent]
     return Catalog(ids, [*catalog.names, *absent] if catalog.named else ids), patterns

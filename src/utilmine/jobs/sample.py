@@ -1,7 +1,6 @@
 """Show me valuable combinations, at once."""
 
 from dataclasses import replace
-from fractions import Fraction
 from typing import Unpack
 
 from utilmine.checks import check_choice, check_count
@@ -36,7 +35,7 @@ def sample_itemsets(data: Baskets | Source, **options: Unpack[SampleOptions]) ->
             )
         baskets = job.read(data, Baskets)
         # Items are dropped before drawing, so a share must become an amount first.
-        minimum = query.minimum(0, Fraction(baskets.positive_total, 10**baskets.scale))
+        minimum = query.minimum_amount(baskets.scale, baskets.positive_total)
         absolute = replace(query, min_utility=minimum or None, min_share=None)
         with job.timing("search"):
             drawn = _METHODS[method](baskets, absolute, int(count), job.rng, job.driver)

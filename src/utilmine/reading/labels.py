@@ -50,12 +50,19 @@ def read_tags(column: Column, baskets: Codes, ids: Tags, role: str) -> Tags | No
     return Tags(names, tags, conflict) if names else None
 
 
+def spellings_of(column: Column) -> pl.Series:
+    return as_text(column.values).str.normalize("NFC")
+
+
+def match_keys(spellings: pl.Series, ignore_case: bool) -> pl.Series:
+    """Spellings with equal keys mean one thing, in the lines and in a product table alike."""
+    return spellings.str.to_lowercase() if ignore_case else spellings
+
+
 def merge_spellings(column: Column, ignore_case: bool) -> tuple[Ints, list[str]]:
     """A key for each value, or -1 for a blank; and each key's commonest spelling."""
-    spellings = as_text(column.values).str.normalize("NFC")
-    keys = (spellings.str.to_lowercase() if ignore_case else spellings).rank("dense").cast(
-        pl.Int64
-    ) - 1
+    spellings = spellings_of(column)
+    keys = match_keys(spellings, ignore_case).rank("dense").cast(pl.Int64) - 1
     counts = np.bincount(column.codes, minlength=len(keys))
     return keys.fill_null(-1).to_numpy(), _commonest(keys, spellings, counts)["label"].to_list()
 
@@ -68,7 +75,7 @@ def read_items(table: Table, case_sensitive: bool) -> tuple[Catalog, Codes]:
     row_keys, names = keys.astype(np.uint32)[column.codes], {}
     for labels in table.columns.get("name", []) if "level" not in table else []:
         pairs = pl.DataFrame({"key": row_keys, "code": labels.codes}).group_by("key", "code").len()
-        texts = as_text(labels.values).str.normalize("NFC").gather(pairs["code"])
+        texts = spellings_of(labels).gather(pairs["code"])
         named = _commonest(pairs["key"], texts, pairs["len"])
         names = {ids[key]: label for key, label in named.iter_rows()}
     catalog, codes = build_catalog(ids, names)

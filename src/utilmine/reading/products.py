@@ -10,6 +10,7 @@ import polars as pl
 from utilmine.errors import InputError
 from utilmine.reading.column import Column, as_text
 from utilmine.reading.frames import Part
+from utilmine.reading.labels import match_keys, spellings_of
 from utilmine.reading.parts import open_parts
 from utilmine.reading.roles import ColumnRequest, fold
 from utilmine.reading.sources import Opened
@@ -55,15 +56,12 @@ def join_products(table: Table, part: Part, request: ColumnRequest, case_sensiti
     products = read_table([part], request, names_parts=True)
     products.skip_blanks(["items_key"])
     key, item = products.columns.pop("items_key")[0], table["item"]
-    listed = _keys(key, case_sensitive).gather(key.codes).to_frame("key").with_row_index()
+    offered, sold = (match_keys(spellings_of(each), not case_sensitive) for each in (key, item))
+    listed = offered.gather(key.codes).to_frame("key").with_row_index()
     for role in products.columns.keys() - {"name"}:
         _refuse_conflicts(listed["key"], products[role], part.name)
     firsts = listed.unique("key", keep="first")
-    found = (
-        _keys(item, case_sensitive)
-        .to_frame("key")
-        .join(firsts, "key", "left", maintain_order="left")
-    )
+    found = sold.to_frame("key").join(firsts, "key", "left", maintain_order="left")
     table.summary.unlisted_items = (
         found.filter(pl.col("index").is_null())["key"].drop_nulls().n_unique()
     )
@@ -72,11 +70,6 @@ def join_products(table: Table, part: Part, request: ColumnRequest, case_sensiti
         column = table.columns.setdefault(role, [_with_blank_row(products[role]).only(rows)])[0]
         if role in ("price", "cost"):
             _refuse_missing(item, column, part.name)
-
-
-def _keys(column: Column, case_sensitive: bool) -> pl.Series:
-    text = as_text(column.values).str.normalize("NFC")
-    return text if case_sensitive else text.str.to_lowercase()
 
 
 def _with_blank_row(column: Column) -> Column:

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from utilmine.data.baskets import Baskets
 from utilmine.data.patterns import PatternArrays
-from utilmine.data.runs import offsets_of
 from utilmine.data.sorting import replace_smallest
 from utilmine.itemsets.evaluate import Evaluator
 from utilmine.itemsets.index import index_all, keep_holders_of
@@ -112,10 +111,7 @@ def draw_first_hits(
                 log_weights[length] = -np.inf
                 break
             hits.append(hit)
-    drawn = PatternArrays.blank(count)._replace(
-        tokens=np.concatenate(hits).astype(np.uint32),
-        offsets=offsets_of(np.array([*map(len, hits)])),
-    )
+    drawn = PatternArrays.unscored(hits)
     drawn.utilities[:], drawn.supports[:] = Evaluator(data, drawn, driver.threads).score(data)
     return drawn
 

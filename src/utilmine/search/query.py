@@ -94,13 +94,17 @@ class Query:
                 f"{who} needs --min-utility or --min-share. `utilmine describe` suggests some."
             )
 
-    def minimum(self, scale: int, positive_total: int | Fraction) -> Fraction:
+    def minimum(self, scale: int, positive_total: int) -> Fraction:
         """The lowest score asked for, in a database's units; 0 if there is none."""
         if self.min_utility is not None:
             return positive_number("min_utility", self.min_utility) * Fraction(10**scale)
         if self.min_share is not None:
             return read_share("min_share", self.min_share) * positive_total
         return Fraction(0)
+
+    def minimum_amount(self, scale: int, positive_total: int) -> Fraction:
+        """The same in the user's own units, as `min_utility` takes it."""
+        return self.minimum(scale, positive_total) / 10**scale
 
     def rules(self, longest: int) -> Rules:
         """The settings for a database in which no pattern has more than `longest` items."""

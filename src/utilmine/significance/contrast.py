@@ -97,7 +97,7 @@ def _scaled(query: Query, units: Units, part: Units, least_testable: int) -> Que
     A customer holds a pattern in at least one basket, so that is sound for customers too.
     """
     share = Fraction(len(part.in_first), len(units.in_first))
-    minimum = query.minimum(0, Fraction(units.data.positive_total, 10**units.data.scale))
+    minimum = query.minimum_amount(units.data.scale, units.data.positive_total)
     return replace(
         query,
         min_utility=max(minimum * share, Fraction(1, 10**12)),
