@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint check-install
+.PHONY: demo test lint generated check-install
 
 demo: .venv/installed
 	$(BIN)/utilmine itemsets examples/shop.csv --name name --min-length 2 --top 5
@@ -15,6 +15,9 @@ lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+generated: .venv/installed
+	$(BIN)/python scripts/generate.py
 
 check-install:
 	PYTHON=$(PYTHON) .ci/check-install

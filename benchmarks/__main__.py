@@ -10,7 +10,7 @@ from benchmarks import tables
 from benchmarks.bench import Bench
 from benchmarks.cases import CASES, GENERATED
 from benchmarks.peers import PROGRAMS
-from utilmine.options import flag
+from utilmine.options.declaration import flag
 
 
 def main() -> int:

@@ -10,7 +10,7 @@ from typing import Any
 from benchmarks.cases import GENERATED, Case
 from benchmarks.peers import PEERS, Peer
 from benchmarks.processes import Run, best_of, module, must, run
-from utilmine.options import flag
+from utilmine.options.declaration import flag
 
 _OUR_LIMIT = 600
 

@@ -6,11 +6,11 @@ import time
 from pathlib import Path
 
 import utilmine as um
-from utilmine.cli.app import JOBS
+from utilmine.options.jobs import JOBS
 
 
 def main(job: str, source: str, output: str, options: str, repeats: str) -> None:
-    mine, runs = getattr(um, JOBS[job][0]), []
+    mine, runs = getattr(um, JOBS[job].function), []
     for _ in range(int(repeats) + 1):
         Path(output).unlink(missing_ok=True)
         started = time.perf_counter()

@@ -89,11 +89,11 @@ def test_where_sampling_cannot_pay_it_mines_exactly(baskets, reason):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"approximate": True}, "needs --min-utility"),
-        ({"sampler": "uniform"}, "needs --approximate"),
+        ({"approximate": True}, "needs `min_utility`"),
+        ({"sampler": "uniform"}, "needs `approximate"),
         ({"approximate": True, "min_share": 0.1, "epsilon": 0.01}, "not a setting"),
         ({"approximate": True, "min_share": 0.1, "sampler": "uniform", "epsilon": 0.1}, "below"),
-        ({"approximate": True, "min_share": 0.1, "delta": 1}, "--delta"),
+        ({"approximate": True, "min_share": 0.1, "delta": 1}, "`delta`"),
     ],
 )
 def test_bad_settings_are_named(options, words):

@@ -85,8 +85,8 @@ def test_a_planted_difference_is_found_whatever_the_order_and_threads(correction
 
 def test_shuffled_labels_rarely_give_a_discovery():
     data = um.read_baskets(shop(0, customers=200, visits=1, items=8))
-    units, rng = find_units(data, [])[0], np.random.default_rng(0)
-    family = um.mine_itemsets(units.data, min_utility=1, min_support=6)._rows()
+    units, rng = find_units(data, data.tags["group"], [])[0], np.random.default_rng(0)
+    family = um.mine_itemsets(units.data, min_utility=1, min_support=6).table().patterns
     holds = np.zeros((family.size, len(data)), np.int64)
     holders = contrast.Evaluator(units.data, family).holders(units.data)
     holds[np.arange(family.size).repeat(family.supports), holders.baskets] = 1
@@ -126,7 +126,7 @@ def test_picking_groups(command, tmp_path):
     table = shop(1, customers=400, effect=0.7).with_columns(
         group=pl.when(pl.col("customer") % 4 == 1).then(pl.lit("C")).otherwise("group")
     )
-    with pytest.raises(um.UsageError, match=r"3 groups: 'a', 'b', 'C'.*--groups"):
+    with pytest.raises(um.UsageError, match=r"3 groups: 'a', 'b', 'C'.*`groups="):
         um.contrast_itemsets(table, min_share="2%")
     assert "support_rest" in um.contrast_itemsets(table, min_share="2%", groups="a").to_polars()
     table.write_csv(path := tmp_path / "shop.csv")
@@ -144,8 +144,8 @@ def test_picking_groups(command, tmp_path):
         ("1,x,1,a,c1\n2,x,1,b,c1", {}, "Customer 'c1' is in both"),
         ("1,x,1,a,c1\n2,x,1,b,c2", {"groups": ["a", "z"]}, "no group 'z'"),
         ("1,x,1,a,c1\n2,x,1,b,c2", {"groups": ["a", "a"]}, "different"),
-        ("1,x,1,a,c1\n2,x,1,b,c2", {"min_utility": None}, "needs --min-utility"),
-        ("1,x,1,a,c1\n2,x,1,b,c2", {"correction": "holm"}, "--correction"),
+        ("1,x,1,a,c1\n2,x,1,b,c2", {"min_utility": None}, "needs `min_utility`"),
+        ("1,x,1,a,c1\n2,x,1,b,c2", {"correction": "holm"}, "`correction`"),
     ],
 )
 def test_what_cannot_be_compared_is_explained(save, lines, options, words):

@@ -1,7 +1,9 @@
 """The manual's examples run, and print what it shows."""
 
 import contextlib
+import doctest
 import io
+import operator
 import os
 import pty
 import re
@@ -12,7 +14,8 @@ from pathlib import Path
 
 import pytest
 
-from utilmine import options
+import utilmine as um
+from scripts import generate
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -61,8 +64,15 @@ def test_examples(page, tmp_path, monkeypatch):
         assert printed.splitlines()[: len(expected)] == expected
 
 
-def test_every_option_is_documented():
-    manual = "".join(page.read_text("utf-8") for page in PAGES)
-    for job in options.QUESTIONS:
-        for keyword in job.__annotations__:
-            assert re.search(rf"`(--(no-)?|-){keyword.replace('_', '-')}[` ]", manual), keyword
+@pytest.mark.parametrize("path", generate.FILES, ids=lambda path: path.name)
+def test_generated_files_are_current(path):
+    assert path.read_text("utf-8") == generate.FILES[path](), "Run: make generated"
+
+
+@pytest.mark.parametrize("name", [*um.__all__, "Patterns.matrix"])
+def test_docstring_examples(name, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    documented = operator.attrgetter(name)(um)
+    test = doctest.DocTestParser().get_doctest(documented.__doc__, {"um": um}, name, None, 0)
+    assert test.examples or isinstance(documented, type)
+    assert not doctest.DocTestRunner().run(test).failed

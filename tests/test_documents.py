@@ -120,10 +120,10 @@ def test_large_results_show_their_best_part_and_say_so(save, tmp_path, monkeypat
         (tmp_path / "best.html").read_text("utf-8"),
         openpyxl.load_workbook(tmp_path / "best.xlsx"),
     )
-    assert "The best 2 of 7" in page
+    assert "The first 2 of 7" in page
     assert str(tmp_path) not in page
     assert [cell.value for cell in book["Patterns"]["C"]] == ["utility", 7, 6]
-    assert book["About"]["A2"].value.startswith("The best 2 of 7")
+    assert book["About"]["A2"].value.startswith("The first 2 of 7")
 
 
 def test_the_notebook_table_and_the_chart(hostile):

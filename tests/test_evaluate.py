@@ -29,13 +29,14 @@ def test_scores_and_holders_match_direct_sums(seed, monkeypatch):
     )
     data = encode(baskets)
     evaluator = evaluate.Evaluator(data, arrays, threads=1 + seed % 2)
-    (utilities, supports), holders = evaluator.score(data), evaluator.holders(data)
+    utilities, supports = evaluator.score(data)
+    holders = evaluator.occurrences(data, supports)
     owner_counts = evaluator.score_by_owner(data, owners)[2]
     for row, items in enumerate(patterns):
         worth = {n: sum(b[i] for i in items) for n, b in enumerate(baskets) if b.keys() >= {*items}}
         assert (utilities[row], supports[row]) == (sum(worth.values()), len(worth))
         assert owner_counts[row] == len({owners[n] for n in worth})
         part = slice(*holders.offsets[row : row + 2])
-        assert list(zip(holders.baskets[part], holders.utilities[part], strict=True)) == [
+        assert list(zip(holders.rows[part], holders.utilities[part], strict=True)) == [
             *worth.items()
         ]

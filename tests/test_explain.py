@@ -77,7 +77,7 @@ def test_sequences_match_brute_force(seed):
 
 @pytest.mark.parametrize(
     ("options", "words"),
-    [({}, "--pattern"), ({"pattern": "Tee"}, "Did you mean 'Tea'"), ({"pattern": "Tea > "}, "Tea")],
+    [({}, "`pattern`"), ({"pattern": "Tee"}, "Did you mean 'Tea'"), ({"pattern": "Tea > "}, "Tea")],
 )
 def test_bad_patterns_are_named(save, options, words):
     with pytest.raises(um.UtilmineError, match=words):

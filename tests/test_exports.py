@@ -55,7 +55,7 @@ def test_workbook_dates(save):
 
 def test_choosing_sheets(save):
     path = save(workbook(May=[HEADER, [1, "a", 1]], June=[HEADER, [2, "a", 2]]), "sales.xlsx")
-    with pytest.raises(um.UsageError, match=r"'May', 'June'.*--sheet"):
+    with pytest.raises(um.UsageError, match=r"'May', 'June'.*`sheet`"):
         um.read_baskets(path)
     assert [singles(path, sheet=s)["a"] for s in ("june", 2, ["May", "June"])] == [2, 1, 3]
     with pytest.raises(um.UsageError, match="no sheet 'July'"):
@@ -169,12 +169,12 @@ def test_returns(returns, expected):
         totals = [
             sum(data.values[a:b]) for a, b in zip(data.offsets, data.offsets[1:], strict=False)
         ]
-        assert dict(zip(data.ids.names, totals, strict=True)) == expected
+        assert dict(zip(data.tags["id"].names, totals, strict=True)) == expected
 
 
 def test_netting_needs_customers_and_amounts(save):
-    with pytest.raises(um.InputError, match="--customer"):
+    with pytest.raises(um.InputError, match="`customer`"):
         um.read_baskets(save("basket,item,utility\n1,a,1\n"), returns="net")
-    with pytest.raises(um.UsageError, match="--quantity"):
+    with pytest.raises(um.UsageError, match="`quantity`"):
         um.read_baskets(save(RETURNS), returns="drop", count=True)
     assert um.read_sequences(save(RETURNS), returns="net").summary.negative_lines == 1

@@ -138,9 +138,9 @@ def test_ties_below_the_final_score_are_not_refused():
 
 def test_too_many_patterns_are_refused_with_the_cause():
     data = encode([dict.fromkeys(range(40), 1)])
-    with pytest.raises(um.LimitError, match=r"1,000 patterns.*basket of 40 items.*--top"):
+    with pytest.raises(um.LimitError, match=r"1,000 patterns.*basket of 40 items.*`top`"):
         um.mine_itemsets(data, min_utility=1, max_patterns=1000)
-    with pytest.raises(um.LimitError, match="without --ties"):
+    with pytest.raises(um.LimitError, match="without `ties`"):
         um.mine_itemsets(data, top=1, ties=True, measure="average", max_patterns=1000)
     assert len(um.mine_itemsets(data, min_utility=39, max_patterns=41)) == 41
     assert len(um.mine_itemsets(data, min_utility=39, top=10**30)) == 41
@@ -160,11 +160,11 @@ def test_a_result_that_is_counted_first_is_whole(monkeypatch):
         ({"min_share": 5}, "percentage"),
         ({"min_utility": 1, "min_share": 0.1}, "not both"),
         ({"top": 2.7}, "whole number"),
-        ({"top": 0}, "--top"),
-        ({"min_utility": 1, "ties": True}, "--ties needs --top"),
-        ({"min_length": 3, "max_length": 2}, "--min-length"),
-        ({"measure": "mean"}, "total or average"),
-        ({"threads": 0}, "--threads"),
+        ({"top": 0}, "`top`"),
+        ({"min_utility": 1, "ties": True}, "`ties` needs `top`"),
+        ({"min_length": 3, "max_length": 2}, "`min_length`"),
+        ({"measure": "mean"}, "'total' or 'average'"),
+        ({"threads": 0}, "`threads`"),
         ({"minutil": 3}, "Unknown option 'minutil'"),
         ({"item": "x"}, "not read yet"),
     ],

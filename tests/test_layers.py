@@ -1,36 +1,66 @@
 """Imports point only backwards along the flow of data."""
 
-import re
+import ast
 from pathlib import Path
+
+import pytest
 
 import utilmine
 
+ROOT = Path(utilmine.__file__).parent
+SEARCHES = {"itemsets", "sequences", "sampling", "significance", "bundles", "sequence_rules"}
 # A layer may import its own parts and those of the layers before it.
 LAYERS = [
-    {"errors", "options", "checks", "extras", "kernels", "limits", "threads"},
+    {"errors", "options", "runtime", "limits"},
     {"data"},
     {"search"},
-    {"itemsets"},
-    {"sequences"},
-    {"sampling"},
-    {"significance"},
+    {"itemsets", "sequences"},
+    SEARCHES - {"itemsets", "sequences"},
+    {"kinds"},
     {"reading"},
     {"results"},
     {"cluster"},
-    {"jobs"},
+    {"api"},
     {"cli", "__init__", "__main__"},
 ]
 APART = {
-    "reading": {"search", "itemsets", "sequences", "sampling", "significance"},
-    "results": {"reading", "itemsets", "sequences", "sampling", "significance"},
+    "reading": {"search", "kinds", *SEARCHES},
+    "results": {"reading", *SEARCHES},
     "sequences": {"itemsets"},
+    "itemsets": {"sequences"},
 }
 
 
+def imported_modules(source):
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, "Imports are absolute."
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def imported_parts(source):
+    return {name.split(".")[1] for name in imported_modules(source) if name.startswith("utilmine.")}
+
+
+@pytest.mark.parametrize(
+    "line", ["import utilmine.api.run", "from utilmine import api", "from utilmine.api import run"]
+)
+def test_every_form_of_import_is_seen(line):
+    assert imported_parts(f"def late():\n    {line}") == {"api"}
+
+
 def test_imports_run_one_way():
-    root, ranks = Path(utilmine.__file__).parent, {p: n for n, ps in enumerate(LAYERS) for p in ps}
-    for path in root.rglob("*.py"):
-        part = path.relative_to(root).parts[0].removesuffix(".py")
-        for imported in re.findall(r"^ *from utilmine\.(\w+)", path.read_text("utf-8"), re.M):
+    ranks = {part: rank for rank, parts in enumerate(LAYERS) for part in parts}
+    for path in ROOT.rglob("*.py"):
+        part = path.relative_to(ROOT).parts[0].removesuffix(".py")
+        for imported in imported_parts(path.read_text("utf-8")):
             assert ranks[imported] <= ranks[part], (path, imported)
             assert imported not in APART.get(part, ()), (path, imported)
+
+
+def test_only_the_runtime_imports_numba():
+    for path in ROOT.rglob("*.py"):
+        packages = {name.split(".")[0] for name in imported_modules(path.read_text("utf-8"))}
+        assert path.parent.name == "runtime" or not packages & {"numba", "llvmlite"}, path

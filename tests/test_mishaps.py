@@ -16,7 +16,6 @@ import pytest
 import utilmine as um
 from utilmine.results import destination
 from utilmine.results.folder import open_folder
-from utilmine.results.legend import Legend
 
 WIDE = " ".join(map(str, range(60))) + "\n0 1\n"
 ENDLESS = ["--min-utility", "1", "--unsorted"]
@@ -75,7 +74,7 @@ def test_it_runs_where_compiled_code_cannot_be_kept(command, save, tmp_path, has
     run = command("itemsets", source, "--top", 1, env=settings, preexec_fn=limit)
     assert "Compiling" in run.stderr
     assert (run.returncode, run.stdout.splitlines()[1][:9]) == (0, "1 + 2,2,3")
-    assert not list(package.rglob("*.nbc"))
+    assert not list(package.rglob("*.kernel"))
 
 
 def test_a_part_that_lands_during_the_clean_up_leaves_nothing(tmp_path, monkeypatch):
@@ -87,7 +86,7 @@ def test_a_part_that_lands_during_the_clean_up_leaves_nothing(tmp_path, monkeypa
         remove(*arguments, **settings)
 
     monkeypatch.setattr(os, "rmdir", after_a_late_part)
-    with pytest.raises(KeyboardInterrupt), open_folder(tmp_path / "found", Legend(None)) as parts:
+    with pytest.raises(KeyboardInterrupt), open_folder(tmp_path / "found", None) as parts:
         raise KeyboardInterrupt
     assert not list(tmp_path.iterdir())
 

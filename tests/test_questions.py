@@ -51,11 +51,11 @@ def test_sequence_questions_match_brute_force(seed):
 def test_known_answers(save):
     path = save("basket,item,utility\n1,a,9\n1,b,1\n2,a,9\n2,c,2\n3,b,2\n3,c,1\n")
     assert utilities(um.mine_itemsets(path, top=1, include="b")) == {"a b": 10}
-    with pytest.raises(um.UsageError, match="--include and --exclude"):
+    with pytest.raises(um.UsageError, match="`include` and `exclude`"):
         um.mine_itemsets(path, top=3, include="a", exclude="a")
     path = save("basket,item,utility\n1,a,1\n1,b,2\n2,a,3\n2,b,1\n2,c,1\n")
     assert utilities(um.mine_itemsets(path, min_utility=1, closed=True)) == {"a b": 7, "a b c": 5}
-    with pytest.raises(um.UsageError, match="--maximal needs"):
+    with pytest.raises(um.UsageError, match="`maximal` needs"):
         um.mine_itemsets(path, maximal=True)
 
 

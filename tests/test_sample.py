@@ -10,10 +10,11 @@ from scipy import stats
 import utilmine as um
 from tests import oracle
 from tests.generate import encode, random_baskets, random_query, rows, toy
+from utilmine.options.query import Query
 from utilmine.sampling import exact
 from utilmine.sampling.hupsampler import RandomSearch
 from utilmine.sampling.proposals import Proposals
-from utilmine.search.query import Query
+from utilmine.search.admission import Criteria
 
 
 def letters(text):
@@ -36,7 +37,7 @@ def assert_follows(drawn, chances):
 
 
 def test_the_papers_example():
-    proposals = Proposals(encode(toy()), Query().rules(5))
+    proposals = Proposals(encode(toy()), Criteria.of(Query(), 5))
     totals = np.bincount(proposals.sizes, np.exp(proposals.log_weights))[1:]
     assert totals == pytest.approx([225, 598, 587, 269, 55])
     assert len(chances := law(toy(), min_length=2)) == 35

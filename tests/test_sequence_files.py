@@ -62,7 +62,7 @@ def test_mixed_spellings_and_zones():
     ],
 )
 def test_an_ambiguous_column_needs_a_format(times, time_format, first):
-    with pytest.raises(um.InputError, match=f"Row 1.*{times[0]}.*--time-format"):
+    with pytest.raises(um.InputError, match=f"Row 1.*{times[0]}.*`time_format`"):
         read(times)
     assert moments(times, time_format=time_format)[0] == first
 
@@ -73,12 +73,12 @@ def test_an_ambiguous_column_needs_a_format(times, time_format, first):
         (["31/01/2024", "01/31/2024", "30/01/2024"], {}, "Row 2.*like the rest"),
         (["2024-02-03", "2024-02-30"], {}, "Row 2.*2024-02-30"),
         (["2024-02-03 10:61"], {}, "10:61"),
-        (["soon"], {}, "'soon'.*--time-format"),
+        (["soon"], {}, "'soon'.*`time_format`"),
         (["2024-02-03"], {"time_format": "%d.%m.%Y"}, "does not fit"),
         (["01/02/24"], {"time_format": "%d/%m/%Y"}, "two-digit year"),
-        (["2024-02-03"], {"time_format": "%Q"}, "--time-format"),
+        (["2024-02-03"], {"time_format": "%Q"}, "`time_format`"),
         ([20240203], {"step": "1d"}, "holds numbers"),
-        (["2024-02-03"], {"step": "daily"}, "--step"),
+        (["2024-02-03"], {"step": "daily"}, "`step`"),
     ],
 )
 def test_bad_times_are_named(times, options, words):

@@ -88,8 +88,8 @@ def test_the_top_of_one_long_history():
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"max_gap": "soon"}, "--max-gap"),
-        ({"max_span": -1}, "--max-span"),
+        ({"max_gap": "soon"}, "`max_gap`"),
+        ({"max_span": -1}, "`max_span`"),
         ({"max_gap": "5ms"}, "7d"),
     ],
 )

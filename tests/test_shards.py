@@ -160,7 +160,7 @@ def test_workers_read_as_one_machine_does(tmp_path, capsys, mine, options):
         (lambda t: t.with_columns(item=None), "No usable rows: 30 lines skipped"),
         (lambda t: t.clear(), "no rows"),
         (lambda t: t.with_columns(t["utility"].scatter(17, "x")), r"Row \d+, column 'utility'"),
-        (lambda t: t.with_columns(t["utility"].scatter(17, "1,5")), "--decimal"),
+        (lambda t: t.with_columns(t["utility"].scatter(17, "1,5")), "`decimal`"),
     ],
 )
 def test_a_folder_that_cannot_be_read_says_why(tmp_path, change, words):
@@ -195,13 +195,13 @@ def test_workers_that_hash_differently_are_refused(tmp_path, monkeypatch):
 
 def test_a_shard_holds_only_what_its_first_items_need(tmp_path, monkeypatch):
     monkeypatch.setattr(shards, "_OVERSIZE", 10**9)
-    sizes, ground = [], turns.Ground.__init__
+    sizes, ground = [], turns.Workload.__init__
 
     def measured(self, miner, data, *rest):
         sizes.append(len(data.items))
         ground(self, miner, data, *rest)
 
-    monkeypatch.setattr(turns.Ground, "__init__", measured)
+    monkeypatch.setattr(turns.Workload, "__init__", measured)
     baskets = [{n % 50: 5, 50 + n % 3: 1} for n in range(300)]
     folder = as_folder(generate.basket_table(baskets), tmp_path / "sales")
     assert len(um.mine_itemsets(folder, cluster="inline", min_utility=1)) == 53 + 150

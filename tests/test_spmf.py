@@ -83,7 +83,7 @@ def test_a_bad_line_is_named(save, line, words):
 def test_what_is_not_for_this_reader(save):
     with pytest.raises(um.InputError, match="holds sequences"):
         um.read_baskets(save("1[2] -1 -2 SUtility:2\n"))
-    with pytest.raises(um.UsageError, match="--item is for tables"):
+    with pytest.raises(um.UsageError, match="`item` is for tables"):
         um.read_baskets(save("1:1:1\n"), item="code")
     with pytest.raises(um.InputError, match="no items"):
         um.read_baskets(save("@CONVERTED_FROM_TEXT\n"))

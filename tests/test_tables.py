@@ -114,7 +114,7 @@ def test_the_ways_to_give_a_value(save):
     assert everything(path, **columns, utility="Sum") == {"a": 10}
     assert everything(path, **columns, quantity="Qty", price="Each") == {"a": 4.4}
     assert everything(path, **columns, quantity="Qty", price="Each", cost="Cost") == {"a": 1.6}
-    with pytest.raises(um.UsageError, match="--utility and --price"):
+    with pytest.raises(um.UsageError, match="`utility` and `price`"):
         um.read_baskets(path, **columns, utility="Sum", price="Each")
 
 
@@ -180,7 +180,7 @@ def test_a_cell_that_is_no_number_is_named(save, cell):
 def test_an_ambiguous_column_is_settled_by_another_or_by_the_user(save):
     assert everything(save("basket;item;quantity;price\n1;a;1.200;0,5\n")) == {"a": 600}
     path = save("basket;item;utility\n1;a;1.200\n")
-    with pytest.raises(um.InputError, match=r"'1\.200'.*--decimal"):
+    with pytest.raises(um.InputError, match=r"'1\.200'.*`decimal"):
         um.read_baskets(path)
     assert everything(path, decimal=",") == {"a": 1200}
     assert everything(path, decimal=".") == {"a": 1.2}
@@ -205,9 +205,9 @@ def test_large_totals_are_rounded_openly_or_refused():
         ("", "is empty"),
         ("basket,item,utility\n", "no rows"),
         ("basket,item,utility\n1,,3\n", "blank item"),
-        ("Invoice;Code;Sum\n1;a;3\n", "--basket.*'Invoice', 'Code', 'Sum'"),
-        ("Invoice\tCode\tSum\n1\ta\t3\n", "--basket.*'Invoice', 'Code', 'Sum'"),
-        ("basket,item,quantity\n1,a,3\n", "--utility.*--count"),
+        ("Invoice;Code;Sum\n1;a;3\n", "`basket`.*'Invoice', 'Code', 'Sum'"),
+        ("Invoice\tCode\tSum\n1\ta\t3\n", "`basket`.*'Invoice', 'Code', 'Sum'"),
+        ("basket,item,quantity\n1,a,3\n", "`utility`.*`count`"),
         ("basket,item,item,utility\n1,a,b,3\n", "2 columns are called 'item'"),
         ("basket,item,utility\n1,a,3\n1,b,1,5\n", "Row 3 has more fields"),
         ("basket,item,utility\n1,a,$3\n1,b,4 €\n", "Row 3.*another currency"),

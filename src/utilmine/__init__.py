@@ -1,83 +1,34 @@
 """Exact high-utility pattern mining: the combinations that earn most."""
 
+# Editors and type checkers read `__init__.pyi`, which `make generated` writes.
+
 import importlib
-from typing import TYPE_CHECKING
 
-from utilmine.errors import (
-    ClusterError,
-    InputError,
-    LimitError,
-    OutputError,
-    UsageError,
-    UtilmineError,
-)
+from utilmine.options.jobs import CALLS as _CALLS
 
-if TYPE_CHECKING:
-    from utilmine.data.baskets import Baskets
-    from utilmine.data.sequences import Sequences
-    from utilmine.jobs.batches import batches
-    from utilmine.jobs.contrast import contrast_itemsets
-    from utilmine.jobs.describe import describe
-    from utilmine.jobs.explain import explain
-    from utilmine.jobs.itemsets import mine_itemsets
-    from utilmine.jobs.sample import sample_itemsets
-    from utilmine.jobs.sequences import mine_next_steps, mine_sequences
-    from utilmine.reading.databases import read_baskets, read_sequences
-    from utilmine.results.description import Description
-    from utilmine.results.notation import parse_pattern, parse_sequence
-    from utilmine.results.patterns import Patterns
+__version__ = "0.2.0"
 
-__all__ = [
-    "Baskets",
-    "ClusterError",
-    "Description",
-    "InputError",
-    "LimitError",
-    "OutputError",
-    "Patterns",
-    "Sequences",
-    "UsageError",
-    "UtilmineError",
-    "batches",
-    "contrast_itemsets",
-    "describe",
-    "explain",
-    "mine_itemsets",
-    "mine_next_steps",
-    "mine_sequences",
-    "parse_pattern",
-    "parse_sequence",
-    "read_baskets",
-    "read_sequences",
-    "sample_itemsets",
-]
-
-# Loaded on first use, so that `--help` waits for neither Numba nor Polars.
-_HOMES = {
+# Names load on first use, so that `--help` waits for neither Numba nor Polars.
+_MODULES = {
+    **{call.function: f"api.{call.module}" for call in _CALLS.values()},
+    **{f"{kind}Error": "errors" for kind in ("Cluster", "Input", "Limit", "Output", "Usage")},
+    "UtilmineError": "errors",
     "Baskets": "data.baskets",
-    "Description": "results.description",
+    "Description": "api.describe",
     "Patterns": "results.patterns",
     "Sequences": "data.sequences",
-    "batches": "jobs.batches",
-    "contrast_itemsets": "jobs.contrast",
-    "describe": "jobs.describe",
-    "explain": "jobs.explain",
-    "mine_itemsets": "jobs.itemsets",
-    "mine_next_steps": "jobs.sequences",
-    "mine_sequences": "jobs.sequences",
-    "parse_pattern": "results.notation",
-    "parse_sequence": "results.notation",
-    "read_baskets": "reading.databases",
-    "read_sequences": "reading.databases",
-    "sample_itemsets": "jobs.sample",
+    "batches": "api.batches",
+    "parse_pattern": "data.notation",
+    "parse_sequence": "data.notation",
 }
+__all__ = sorted(_MODULES)
 
-if not TYPE_CHECKING:
 
-    def __getattr__(name: str) -> object:
-        if name not in _HOMES:
-            raise AttributeError(f"module 'utilmine' has no attribute {name!r}")
-        return getattr(importlib.import_module(f"utilmine.{_HOMES[name]}"), name)
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'utilmine' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"utilmine.{_MODULES[name]}"), name)
 
-    def __dir__() -> list[str]:
-        return __all__
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

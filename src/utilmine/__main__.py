@@ -1,3 +1,3 @@
-from utilmine.cli.app import main
+from utilmine.cli import main
 
 main()

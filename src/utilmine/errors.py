@@ -1,6 +1,10 @@
-"""The one family of exceptions that utilmine raises on purpose."""
+"""The one family of exceptions that utilmine raises on purpose.
 
-INCOMPLETE = "The time limit was reached, so the result is incomplete."
+A message names an option in backticks, such as `min_support`, which the command shows as a flag.
+"""
+
+import importlib
+from types import ModuleType
 
 
 class UtilmineError(Exception):
@@ -33,3 +37,13 @@ class LimitError(UtilmineError):
     """The job is past a stated limit."""
 
     exit_status = 3
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import a library that only some jobs need."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise UsageError(
+            f'This needs {module}. In the utilmine folder, run: pip install ".[{extra}]"'
+        ) from None

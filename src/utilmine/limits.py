@@ -5,6 +5,7 @@ from utilmine.errors import LimitError
 LINES = 4_000_000_000  # Entries are indexed by 32 bits.
 DISTINCT_ITEMS = 20_000_000
 BASKET_ITEMS = 1_000_000
+LISTED_IDS = 500_000_000  # Baskets and customers in one result of `explain`.
 LINE_BYTES = 64 * 2**20
 # Workbooks, and Parquet that is piped or gzipped, cannot be read in pieces.
 HELD_BYTES = 4 * 2**30
@@ -19,9 +20,14 @@ def check(amount: int, limit: int, what: str, advice: str) -> None:
 
 
 def check_lines(count: int) -> None:
-    check(count, LINES, "There are over {} lines", "Mine a Parquet folder with --cluster.")
+    check(count, LINES, "There are over {} lines", "Mine a Parquet folder with `cluster`.")
 
 
 def check_items(count: int) -> None:
-    advice = "Check that --item names products, and not lines or orders."
+    advice = "Check that `item` names products, and not lines or orders."
     check(count, DISTINCT_ITEMS, "There are over {} distinct items", advice)
+
+
+def check_listed(count: int) -> None:
+    advice = "Explain fewer patterns at once, or give `by` for totals in place of ids."
+    check(count, LISTED_IDS, "These patterns occur over {} times", advice)

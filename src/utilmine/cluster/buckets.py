@@ -18,20 +18,21 @@ from utilmine.data.money import Amounts, magnitude
 from utilmine.data.runs import places_by_code
 from utilmine.data.summary import Summary
 from utilmine.errors import ClusterError, InputError
-from utilmine.kernels import Ints
+from utilmine.options.reading import ReadOptions
 from utilmine.reading.column import plain, trimmed
 from utilmine.reading.frames import ROW_NUMBERS, Part, scan_parquet
 from utilmine.reading.labels import item_codes
 from utilmine.reading.lines import baskets_of, explained, read_lines, sequences_of
 from utilmine.reading.roles import ColumnRequest, fold
 from utilmine.reading.table import NoRowsError
+from utilmine.runtime.jit import Ints
 
 
 @dataclass(frozen=True)
 class Folder:
     path: Path
     request: ColumnRequest
-    options: Mapping[str, Any]
+    options: ReadOptions
     has_steps: bool
 
     def count_rows(self) -> int:
@@ -75,7 +76,7 @@ class Folder:
     def recode(self, bucket: "Bucket", ids: pl.Series, scale: int, summary: Summary) -> Database:
         """The bucket's rows in the item codes and at the scale of the whole folder."""
         assert bucket.data is not None
-        codes = item_codes(ids, bucket.ids, bool(self.options.get("case_sensitive")))
+        codes = item_codes(ids, bucket.ids, self.options.case_sensitive)
         values = Amounts(bucket.data.values, bucket.data.scale).at_scale(scale).units
         catalog = Catalog.of_size(len(ids))
         data = replace(bucket.data, values=values, scale=scale, catalog=catalog, summary=summary)

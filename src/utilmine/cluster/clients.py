@@ -3,12 +3,11 @@
 import contextlib
 import logging
 import sys
-from importlib import metadata
 from importlib.machinery import ModuleSpec
 from typing import Any
 
-from utilmine.errors import ClusterError, UsageError
-from utilmine.extras import require
+import utilmine
+from utilmine.errors import ClusterError, UsageError, require
 
 _CONNECT_SECONDS = 10
 
@@ -33,9 +32,13 @@ def open_client(wanted: Any, local_workers: int, stack: contextlib.ExitStack) ->
     return client
 
 
+def installed_version() -> str:
+    return utilmine.__version__
+
+
 def check_versions(client: Any) -> None:
-    ours = metadata.version("utilmine")
-    for worker, theirs in client.run(metadata.version, "utilmine", on_error="return").items():
+    ours = installed_version()
+    for worker, theirs in client.run(installed_version, on_error="return").items():
         if theirs != ours:
             raise ClusterError(f"Worker {worker} needs utilmine {ours}, as is installed here.")
 

@@ -10,13 +10,13 @@ from concurrent.futures import CancelledError
 from typing import Any, TypeAlias
 
 from utilmine.cluster.clients import check_versions, open_client
-from utilmine.errors import ClusterError
-from utilmine.extras import require
+from utilmine.errors import ClusterError, require
 from utilmine.search.driver import POLL_SECONDS
 
 Future: TypeAlias = Any
 
 _SECONDS_WITHOUT_WORKERS = 60
+_SECONDS_A_TRY = 1
 _ASSUMED_MEMORY = 4 * 2**30  # Of a worker that states no limit.
 _LOST = "The connection to the cluster's scheduler was lost, or the job was cancelled there."
 
@@ -94,7 +94,10 @@ class Cluster(contextlib.ExitStack):
         with self._explained():
             if future.status == "error" and isinstance(error := future.exception(), OSError):
                 raise ClusterError(f"A worker failed: {error}.")
-            return future.result()
+            while True:  # A finished result can still die with the only worker that holds it.
+                with contextlib.suppress(TimeoutError):
+                    return future.result(timeout=_SECONDS_A_TRY)
+                self._check()
 
     def results(self, futures: Iterable[Future]) -> Iterator[Any]:
         """In order."""

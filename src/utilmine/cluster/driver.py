@@ -13,9 +13,10 @@ from typing import Any, NamedTuple
 
 from utilmine.cluster.connection import Cluster, Future
 from utilmine.cluster.parts import PartSearch
+from utilmine.cluster.sharding import Sharding
 from utilmine.cluster.shards import Shards
 from utilmine.cluster.spread import Spread
-from utilmine.cluster.turns import Ground, Outcome, Turn, take_turn
+from utilmine.cluster.turns import Outcome, Turn, Workload, take_turn
 from utilmine.data.database import Database, Dataset
 from utilmine.results.folder import PartFolder
 from utilmine.search.bookmarks import Bookmark
@@ -33,20 +34,24 @@ _SPARE_TURNS = 8  # They wait on workers while others travel. More would only cu
 class ClusterDriver(Driver):
     cluster: Cluster = field(kw_only=True)
 
+    @classmethod
+    def like(cls, driver: Driver, cluster: Cluster) -> "ClusterDriver":
+        return cls(**vars(driver), cluster=cluster)
+
     def run(self, miner: Miner[Any], data: Dataset, sink: Sink) -> None:
         if isinstance(data, Database):
-            ground = self.cluster.share(Ground(miner, data.bare(), sink.bar, None))
-            self._search(iter([(ground, 1.0)]), sink)
+            workload = self.cluster.share(Workload(miner, data.bare(), sink.bar, None))
+            self._search(iter([(workload, 1.0)]), sink)
         elif isinstance(data, Spread):
-            shards = Shards(self.cluster, data, miner, sink.bar)
-            if shards.fit or not miner.adds_up_by_parts:
-                self._search(shards.grounds(sink), sink)
+            shards = Shards(self.cluster, data, sharding := Sharding.of(miner), sink.bar)
+            if shards.fit or not sharding.adds_up_by_parts:
+                self._search(shards.workloads(sink), sink)
             else:
                 del shards  # So that workers can free its rows.
                 PartSearch(self.cluster, data, miner, self._search).run(sink, self.max_patterns)
 
-    def _search(self, grounds: Iterator[tuple[Future, float]], sink: Sink) -> None:
-        dispatch = _Dispatch(self.cluster, grounds, sink)
+    def _search(self, workloads: Iterator[tuple[Future, float]], sink: Sink) -> None:
+        dispatch = _Dispatch(self.cluster, workloads, sink)
         started = math.inf  # Until a turn is back, since the first may have to compile.
         with self.watch() as progress:
             try:
@@ -64,8 +69,8 @@ class ClusterDriver(Driver):
 
 
 class _Work(NamedTuple):
-    ground: Future
-    share: float  # The ground's, of the whole job.
+    workload: Future
+    share: float  # The workload's, of the whole job.
     bookmark: Bookmark | None = None
     worker: str | None = None  # Where it was sent last.
     seconds: float = _SHORT_TURN
@@ -75,13 +80,13 @@ class _Work(NamedTuple):
 
 
 class _Dispatch:
-    """Keeps every thread busy: with a new ground while there is one, then by splitting walks."""
+    """Keeps every thread busy: with a new workload while there is one, then by splitting walks."""
 
     def __init__(
-        self, cluster: Cluster, grounds: Iterator[tuple[Future, float]], sink: Sink
+        self, cluster: Cluster, workloads: Iterator[tuple[Future, float]], sink: Sink
     ) -> None:
         self._cluster, self._sink = cluster, sink
-        self._grounds: Iterator[tuple[Future, float]] | None = grounds
+        self._workloads: Iterator[tuple[Future, float]] | None = workloads
         self._paused: list[_Work] = []
         self._running: dict[Future, _Work] = {}
         write = sink.write if isinstance(sink, Stream) else None
@@ -92,13 +97,13 @@ class _Dispatch:
     def hand_out(self) -> bool:
         """False once no work is left."""
         threads = self._cluster.threads
-        # Each open ground takes memory, so there is only one for each thread.
-        while self._grounds and self._count() < threads:
-            if opened := next(self._grounds, None):
+        # Each open workload takes memory, so there is only one for each thread.
+        while self._workloads and self._count() < threads:
+            if opened := next(self._workloads, None):
                 self._paused.append(_Work(*opened))
             else:
-                self._grounds = None
-        wanted = threads + (0 if self._grounds else min(threads, _SPARE_TURNS))
+                self._workloads = None
+        wanted = threads + (0 if self._workloads else min(threads, _SPARE_TURNS))
         for place, work in enumerate(self._paused):
             while work.bookmark and self._count() < wanted and (given := work.bookmark.split()):
                 self._paused[place] = work = work._replace(seconds=_SHORT_TURN)
@@ -108,14 +113,14 @@ class _Dispatch:
         while self._paused:
             work = self._paused.pop(0)
             seconds = max(min(work.seconds, longest), threads * _SCHEDULING_SECONDS)
-            # Left alone, Dask would queue turns where the ground is while other workers idle.
+            # Left alone, Dask would queue turns where the workload is while other workers idle.
             loads = Counter(each.worker for each in self._running.values())
             work = work._replace(
                 worker=self._cluster.idlest(loads, work.worker), seconds=2 * seconds
             )
             turn = Turn(work.bookmark, self._sink.bar, top, seconds)
             future = self._cluster.submit(
-                take_turn, work.ground, turn, self._shared_folder, on=work.worker
+                take_turn, work.workload, turn, self._shared_folder, on=work.worker
             )
             self._running[self._cluster.watch(future)] = work
         return bool(self._running)
@@ -142,7 +147,7 @@ class _Dispatch:
         """Turns that wait are cancelled. Those that run end by themselves, and none follows."""
         for future in self._running:
             future.release()
-        self._running, self._paused, self._grounds, self._shared_folder = {}, [], None, None
+        self._running, self._paused, self._workloads, self._shared_folder = {}, [], None, None
 
     def _count(self) -> int:
         return len(self._paused) + len(self._running)

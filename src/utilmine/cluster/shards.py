@@ -9,20 +9,20 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from utilmine.cluster.connection import Cluster, Future
+from utilmine.cluster.sharding import Sharding
 from utilmine.cluster.spread import Spread
-from utilmine.cluster.turns import Ground
+from utilmine.cluster.turns import Workload
 from utilmine.data.database import Database
-from utilmine.data.reach import FOLLOWING, tally_reach
 from utilmine.data.runs import offsets_of, places_by_code, stretches, take_runs
 from utilmine.data.sorting import seek
-from utilmine.kernels import Codes, Ints, Marks, kernel, signed
+from utilmine.data.twu import FOLLOWING, tally_twu
+from utilmine.runtime.jit import Codes, Ints, Marks, kernel, signed
 from utilmine.search.admission import Bar
-from utilmine.search.miner import Miner, Order
+from utilmine.search.miner import Order
 from utilmine.search.sinks import Sink
 
 # An entry takes about 100 bytes in a search, which may have a third of a thread's memory.
@@ -33,22 +33,22 @@ _OVERSIZE = 1.5  # How far one item alone may go past that.
 class Shards:
     """The workers total and order the items together, and arrange their rows by that order."""
 
-    def __init__(self, cluster: Cluster, data: Spread, miner: Miner[Any], bar: Bar) -> None:
-        self._cluster, self._miner = cluster, miner
-        self._order = order = miner.order(partial(cluster.total, tally_reach, data.parts), bar)
-        self._search = cluster.share((miner, order))
+    def __init__(self, cluster: Cluster, data: Spread, sharding: Sharding, bar: Bar) -> None:
+        self._cluster, self._miner = cluster, sharding.miner
+        self._order = order = sharding.order(partial(cluster.total, tally_twu, data.parts), bar)
+        self._search = cluster.share((sharding, order))
         self._arranged = [cluster.submit(_arrange, self._search, part) for part in data.parts]
         sizes = cluster.total(_sizes, self._arranged)
-        self._sizes = sizes[miner.arranged_codes(order)[order.firsts]]
+        self._sizes = sizes[sharding.arranged_codes(order)[order.firsts]]
         self._room = math.ceil(cluster.memory_per_thread / _BYTES_AN_ENTRY)
-        self._room = max(1, self._room // 3) if miner.takes_whole_rows else self._room
+        self._room = max(1, self._room // 3) if sharding.takes_whole_rows else self._room
         self._fit_in_one = data.overview.summary.lines <= self._room
 
     @property
     def fit(self) -> bool:
         return self._fit_in_one or self._sizes.max(initial=0) <= _OVERSIZE * self._room
 
-    def grounds(self, sink: Sink) -> Iterator[tuple[Future, float]]:
+    def workloads(self, sink: Sink) -> Iterator[tuple[Future, float]]:
         """The most promising first, each with its share of the job, and cut at the bar of then."""
         cluster, order, starts = self._cluster, self._order, offsets_of(self._sizes)
         for cut in reversed(stretches(starts, starts[-1] if self._fit_in_one else self._room)):
@@ -56,9 +56,9 @@ class Shards:
             if order.bounds[firsts].max() >= self._miner.least_bound(bar := sink.bar):
                 shard = cluster.submit(_marks, self._search, firsts, bar)
                 pieces = [cluster.submit(_project, part, shard) for part in self._arranged]
-                ground = cluster.submit(_ground, self._search, firsts, bar, pieces)
+                workload = cluster.submit(_workload, self._search, firsts, bar, pieces)
                 del shard, pieces  # So that workers can free them.
-                yield ground, (cut.stop - cut.start) / len(self._sizes)
+                yield workload, (cut.stop - cut.start) / len(self._sizes)
 
 
 @dataclass
@@ -73,21 +73,22 @@ class _Arranged:
         return sys.getsizeof(self.data) + self.starts.nbytes + self.entries.nbytes
 
 
-def _arrange(search: tuple[Miner[Any], Order], part: Database) -> _Arranged:
+def _arrange(search: tuple[Sharding, Order], part: Database) -> _Arranged:
     data = search[0].arrange(part, search[1])
     return _Arranged(data, *places_by_code(data.items, len(data.catalog)))
 
 
 def _sizes(part: _Arranged) -> Ints:
-    return tally_reach(part.data, np.zeros(len(part.data.catalog), bool))[:, FOLLOWING].copy()
+    return tally_twu(part.data, np.zeros(len(part.data.catalog), bool))[:, FOLLOWING].copy()
 
 
-def _marks(search: tuple[Miner[Any], Order], firsts: slice, bar: Bar) -> tuple[Codes, Marks, bool]:
+def _marks(search: tuple[Sharding, Order], firsts: slice, bar: Bar) -> tuple[Codes, Marks, bool]:
     """The arranged items that start the shard's patterns, those that live, and if rows go whole."""
-    miner, order = search
-    codes, is_live = miner.arranged_codes(order), np.zeros(len(miner.overview.catalog), bool)
+    sharding, order = search
+    miner = sharding.miner
+    codes, is_live = sharding.arranged_codes(order), np.zeros(len(miner.overview.catalog), bool)
     is_live[codes] = order.bounds >= miner.least_bound(bar)
-    return codes[firsts][is_live[codes[firsts]]], is_live, miner.takes_whole_rows
+    return codes[firsts][is_live[codes[firsts]]], is_live, sharding.takes_whole_rows
 
 
 def _project(part: _Arranged, shard: tuple[Codes, Marks, bool]) -> Database:
@@ -121,8 +122,10 @@ def _select(
     return rows
 
 
-def _ground(
-    search: tuple[Miner[Any], Order], firsts: slice, bar: Bar, pieces: list[Database]
-) -> Ground:
-    miner, order = search
-    return Ground(miner, pieces[0].followed_by(pieces[1:]), bar, order._replace(firsts=firsts))
+def _workload(
+    search: tuple[Sharding, Order], firsts: slice, bar: Bar, pieces: list[Database]
+) -> Workload:
+    sharding, order = search
+    return Workload(
+        sharding.miner, pieces[0].followed_by(pieces[1:]), bar, order._replace(firsts=firsts)
+    )

@@ -1,20 +1,27 @@
 """A database whose rows are on the workers, read there from a Parquet folder."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import attrgetter
+from typing import Any
 
 import polars as pl
 
 from utilmine.cluster.buckets import Dealt, Findings, Folder
 from utilmine.cluster.connection import Cluster, Future
+from utilmine.data.database import Database
 from utilmine.data.money import finest_scale
 from utilmine.data.overview import Overview
 from utilmine.data.summary import Summary
 from utilmine.errors import InputError
+from utilmine.options.reading import ReadOptions
+from utilmine.reading.databases import request_for
 from utilmine.reading.labels import catalog_of, merged_labels
+from utilmine.reading.sources import Source, is_folder, paths_of
 from utilmine.reading.table import NoRowsError
+from utilmine.runtime.jit import Ints
 
 # A line takes about 150 bytes while it is read, which may have a quarter of a thread's memory.
 _BYTES_A_LINE = 600
@@ -28,9 +35,23 @@ class Spread:
 
     overview: Overview
     parts: list[Future]
+    cluster: Cluster
+
+    def total(self, count: Callable[[Any], Ints]) -> Ints:
+        return self.cluster.total(count, self.parts)
 
 
-def read_spread(cluster: Cluster, folder: Folder) -> Spread:
+def read_spread(
+    cluster: Cluster, source: Source, options: ReadOptions, kind: type[Database]
+) -> Spread | None:
+    """None if the source is not one that workers can read in buckets."""
+    # Netting returns would need the lines of a basket and of a customer in one place.
+    if not is_folder(source) or (options.returns == "net" and not kind.has_steps):
+        return None
+    # Workers have working folders of their own.
+    path, *products = (each.resolve() for each in paths_of(source, options.items))
+    options = replace(options, items=products[0]) if products else options
+    folder = Folder(path, request_for(options, kind.has_steps), options, kind.has_steps)
     shared = cluster.share(folder)
     buckets = _encode_buckets(cluster, shared)
     merged, usable = Findings(Summary("table", files=(folder.path,))), []
@@ -41,9 +62,7 @@ def read_spread(cluster: Cluster, folder: Folder) -> Spread:
     summary = merged.summary
     if merged.labels is None:
         raise NoRowsError(summary)
-    catalog, summary.merged_spellings = catalog_of(
-        merged.labels, bool(folder.options.get("case_sensitive"))
-    )
+    catalog, summary.merged_spellings = catalog_of(merged.labels, folder.options.case_sensitive)
     summary.unlisted_items = 0 if merged.unlisted is None else len(merged.unlisted)
     scale = finest_scale(merged.magnitude, merged.scale)
     if scale < merged.scale or summary.rounded_to is not None:
@@ -52,7 +71,7 @@ def read_spread(cluster: Cluster, folder: Folder) -> Spread:
     parts = [cluster.submit(Folder.recode, shared, each, ids, scale, summary) for each in usable]
     del buckets, bucket, usable  # So that workers can free them.
     overviews = cluster.results(cluster.submit(attrgetter("overview"), part) for part in parts)
-    return Spread(replace(reduce(Overview.plus, overviews), catalog=catalog), parts)
+    return Spread(replace(reduce(Overview.plus, overviews), catalog=catalog), parts, cluster)
 
 
 def _encode_buckets(cluster: Cluster, folder: Future) -> list[Future]:
@@ -74,7 +93,7 @@ def _merged(one: Findings, other: Findings) -> Findings:
         if not forms[header]:
             raise InputError(
                 f"Column {header!r} reads one way in some rows and another way in others. "
-                "Settle it with --decimal or --time-format."
+                "Settle it with `decimal` or `time_format`."
             )
     labels = [each for each in (one.labels, other.labels) if each is not None]
     unlisted = [each for each in (one.unlisted, other.unlisted) if each is not None]

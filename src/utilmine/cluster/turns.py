@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from utilmine.cluster.sharding import Sharding
 from utilmine.data.database import Database
 from utilmine.data.patterns import PatternArrays
 from utilmine.results.folder import PartFolder
-from utilmine.results.writers import open_writer
 from utilmine.search.admission import Bar
 from utilmine.search.bookmarks import Bookmark
 from utilmine.search.driver import buffer_for
@@ -24,7 +24,7 @@ _PATTERNS_A_TURN = 200_000
 _TIMES_RESTORING, _LONGEST_TURN = 3, 5
 
 
-class Ground:
+class Workload:
     """Rows to search: all of them, or with an `order` one shard.
 
     Each worker builds the root for itself, and keeps its walks so that a turn can reuse nodes.
@@ -37,7 +37,7 @@ class Ground:
         self._idle: list[Walk] = []
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Ground, (self.miner, self._rows, self._bar, self._order)
+        return Workload, (self.miner, self._rows, self._bar, self._order)
 
     def __sizeof__(self) -> int:
         return sys.getsizeof(self._rows)
@@ -45,7 +45,7 @@ class Ground:
     def walk_at(self, bookmark: Bookmark | None) -> tuple[Root, Walk]:
         with self._lock:
             self._root = self._root or (
-                self.miner.shard_root(self._rows, self._order, self._bar)
+                Sharding.of(self.miner).root(self._rows, self._order, self._bar)
                 if self._order
                 else self.miner.root(self._rows, self._bar)
             )
@@ -64,7 +64,7 @@ class Ground:
 
 @dataclass
 class Turn:
-    """Without a bookmark, the search of the ground begins."""
+    """Without a bookmark, the search of the workload begins."""
 
     bookmark: Bookmark | None
     bar: Bar
@@ -81,22 +81,22 @@ class Outcome(NamedTuple):
     seconds: float
 
 
-def take_turn(ground: Ground, turn: Turn, folder: PartFolder | None) -> Outcome:
+def take_turn(workload: Workload, turn: Turn, folder: PartFolder | None) -> Outcome:
     started = time.monotonic()
     bar = deepcopy(turn.bar)  # It may have arrived read-only.
-    root, walk = ground.walk_at(turn.bookmark)
+    root, walk = workload.walk_at(turn.bookmark)
     restoring = min(_TIMES_RESTORING * (time.monotonic() - started), _LONGEST_TURN)
     seconds = max(turn.seconds, restoring if turn.bookmark else 0)
     found: PatternArrays | Path
     if folder:
-        with open_writer(found := folder.new_part(), folder.legend) as writer:
-            count = _search(root, walk, Stream(bar, writer.write_batch), seconds)
+        with folder.writing(found := folder.new_part()) as write:
+            count = _search(root, walk, Stream(bar, write), seconds)
     else:
-        average = walk.rules.average
+        average = walk.criteria.average
         store = TopK(bar, turn.top, average) if turn.top else Collector(bar, _PATTERNS_A_TURN)
         count, found = _search(root, walk, store, seconds), store.patterns()
     rest = None if walk.finished else Bookmark.of(walk)
-    ground.put_back(walk)
+    workload.put_back(walk)
     return Outcome(found, count, rest, time.monotonic() - started)
 
 

@@ -6,14 +6,14 @@ import numpy as np
 
 from utilmine import limits
 from utilmine.data.catalog import Catalog
-from utilmine.data.database import Database, Tags
+from utilmine.data.database import Database
 from utilmine.data.entries import sorted_runs
 from utilmine.data.money import Amounts
 from utilmine.data.runs import (
     take_runs,
 )
 from utilmine.data.summary import Summary
-from utilmine.kernels import Codes, Ints, kernel
+from utilmine.runtime.jit import Codes, Ints, kernel
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -21,9 +21,6 @@ class Baskets(Database):
     """Baskets ready to be mined, any number of times. Each has distinct, ascending item codes."""
 
     noun, has_steps = "basket", False
-
-    customers: Tags | None = None
-    groups: Tags | None = None
 
     def take(self, rows: Ints) -> "Baskets":
         return self._with_rows(rows, *take_runs(self.offsets, rows, self.items, self.values))
@@ -43,19 +40,8 @@ class Baskets(Database):
     def _with_rows(
         self, rows: Ints | slice, offsets: Ints, items: Codes, values: Ints
     ) -> "Baskets":
-        ids, customers, groups = (
-            tags and tags._replace(codes=tags.codes[rows])
-            for tags in (self.ids, self.customers, self.groups)
-        )
-        return replace(
-            self,
-            offsets=offsets,
-            items=items,
-            values=values,
-            ids=ids,
-            customers=customers,
-            groups=groups,
-        )
+        tags = {role: each._replace(codes=each.codes[rows]) for role, each in self.tags.items()}
+        return replace(self, offsets=offsets, items=items, values=values, tags=tags)
 
     def _sum_items(self, utilities: Ints, supports: Ints) -> None:
         _add_entries(self.items, self.values, utilities, supports)

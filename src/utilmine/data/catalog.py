@@ -4,7 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,7 +13,7 @@ import numpy as np
 
 from utilmine import limits
 from utilmine.errors import UsageError
-from utilmine.kernels import Codes
+from utilmine.runtime.jit import Codes
 
 _SUGGESTIONS = 5
 _ALL_INTEGERS = re.compile(r"(?:[-+]?[0-9]{1,4000}\n)*+")
@@ -69,6 +69,23 @@ class Catalog:
                 f"{1 + len(others):,} items are called {item!r}. Give an id, such as {ids}."
             )
         return code
+
+    def extended(self, ids: Sequence[str]) -> tuple["Catalog", Codes]:
+        """With those of the ids that it lacks added at the end; and the code of each id."""
+        absent: dict[str, int] = {}
+        codes = [
+            found[0]
+            if (found := self.matches(item))
+            else absent.setdefault(item, len(self) + len(absent))
+            for item in ids
+        ]
+        ids = [*self.ids, *absent]
+        return Catalog(ids, [*self.names, *absent] if self.named else ids), np.array(
+            codes, np.uint32
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"ids": self.ids, "names": self.names}  # Without the look-up tables.
 
     @cached_property
     def _name_counts(self) -> Counter[str]:

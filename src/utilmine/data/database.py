@@ -1,7 +1,7 @@
 """What encoded baskets and sequences have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
@@ -10,20 +10,24 @@ import numpy as np
 
 from utilmine.data.catalog import Catalog
 from utilmine.data.overview import Overview, Row
+from utilmine.data.patterns import ITEM_BITS, SAME_PART, PatternArrays
 from utilmine.data.runs import joined_offsets, offsets_of, run_sums
 from utilmine.data.summary import Summary
-from utilmine.kernels import Codes, Ints, Marks
+from utilmine.runtime.jit import Codes, Ints, Marks
 
 
 class Tags(NamedTuple):
     """A label for each row: `names[codes[row]]`, or none where the code is -1.
 
-    `conflict` describes a row whose lines disagree. It matters only to a job that uses these.
+    The names are a sequence of text, or for a time a sorted array of `datetime64[us]` on the local
+    clock. `conflict` describes a row whose lines disagree, which matters only to a job that uses
+    these tags. `header` is the column that they came from.
     """
 
     names: Any
     codes: Ints
     conflict: str | None = None
+    header: str = ""
 
     def name(self, code: int) -> str:
         return str(self.names[int(code)])
@@ -42,7 +46,8 @@ class Database(ABC):
     scale: int
     catalog: Catalog
     summary: Summary
-    ids: Tags | None = field(default=None, kw_only=True)  # Without them, rows count from 1.
+    # By role: "id", "customer", "group" and "time". Without ids, rows count from 1.
+    tags: Mapping[str, Tags] = field(default_factory=dict, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -83,6 +88,21 @@ class Database(ABC):
         self._sum_items(utilities, supports)
         return utilities, supports
 
+    def total(self, count: Callable[[Any], Ints]) -> Ints:
+        return count(self)
+
+    def row_ids(self) -> list[str]:
+        if ids := self.tags.get("id"):
+            return list(map(list(ids.names).__getitem__, ids.codes.tolist()))
+        return list(map(str, range(1, len(self) + 1)))
+
+    def translated(self, patterns: PatternArrays, catalog: Catalog) -> tuple[Self, PatternArrays]:
+        """This data with every item of another catalog's patterns, and those in its own codes."""
+        used, places = np.unique(patterns.tokens & ITEM_BITS, return_inverse=True)
+        extended, codes = self.catalog.extended([catalog.ids[code] for code in used])
+        tokens: Any = codes[places] | (patterns.tokens & SAME_PART)
+        return replace(self, catalog=extended), patterns._replace(tokens=tokens)
+
     def only_entries(self, is_kept: Marks) -> Self:
         """Rows may be left empty."""
         offsets = offsets_of(run_sums(is_kept, self.offsets))
@@ -92,8 +112,7 @@ class Database(ABC):
 
     def bare(self) -> Self:
         """Without names and ids, which a search does not need."""
-        untagged: dict[str, Any] = {k: None for k, v in vars(self).items() if isinstance(v, Tags)}
-        return replace(self, catalog=Catalog.of_size(len(self.catalog)), **untagged)
+        return replace(self, catalog=Catalog.of_size(len(self.catalog)), tags={})
 
     def excerpt(self, entries: Ints, offsets: Ints) -> Self:
         """Some ascending entries of a bare database, as rows that each lie in one of its own."""
@@ -124,3 +143,6 @@ class Dataset(Protocol):
 
     @property
     def overview(self) -> Overview: ...
+
+    def total(self, count: Callable[[Any], Ints]) -> Ints:
+        """The sum of some counts over all the rows, wherever they are."""

@@ -4,8 +4,8 @@ import numpy as np
 
 from utilmine.data.runs import count_codes, entries_of, offsets_of, places_by_code, stretches
 from utilmine.data.sorting import KEYED, sort_entries
-from utilmine.kernels import Codes, Ints, Records, kernel, unsigned
-from utilmine.threads import in_order
+from utilmine.runtime.jit import Codes, Ints, Records, kernel, unsigned
+from utilmine.runtime.threads import in_order
 
 DROPPED = 2**32 - 1
 

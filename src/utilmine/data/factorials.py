@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from utilmine.kernels import Floats, helper, kernel
+from utilmine.runtime.jit import Floats, helper, kernel
 
 
 def log_factorials(largest: int) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from utilmine.errors import InputError
-from utilmine.kernels import Floats, Ints
+from utilmine.runtime.jit import Floats, Ints
 
 MAX_DECIMALS = 9
 # Half the range of int64, so that a bound may add two sums and still not wrap.
@@ -33,6 +33,15 @@ class Amounts(NamedTuple):
     def minus(self, other: "Amounts") -> "Amounts":
         left, right = aligned([self, other])
         return Amounts(left.units - right.units, left.scale, left.rounded or right.rounded)
+
+    def quotients(self, divisors: Ints | int) -> Floats:
+        """The floats nearest to the exact values over those divisors."""
+        divisors = np.broadcast_to(divisors * 10**self.scale, self.units.shape)
+        quotients = self.units / divisors
+        # NumPy rounds larger integers before it divides them; Python does not.
+        if _largest(self.units) > 2**53:
+            quotients[:] = self.units.astype(object) / divisors.astype(object)
+        return quotients
 
     def at_scale(self, scale: int) -> "Amounts":
         """Restate at another scale, rounding halves away from zero."""
@@ -93,6 +102,16 @@ def finest_scale(magnitude: float, wanted: int) -> int:
 
 def as_decimal(units: int, scale: int) -> Decimal:
     return Decimal(f"{units}e-{scale}")
+
+
+def shown_money(amounts: Amounts) -> list[str]:
+    """For a screen: to the cent, unless an amount is too small for that. Files keep every digit."""
+    values = [as_decimal(units, amounts.scale) for units in amounts.units.tolist()]
+    decimals = amounts.scale if all(abs(value) < 1 for value in values) else min(amounts.scale, 2)
+    return [
+        f"{value:,.{decimals if abs(value) >= 0.01 or not value else amounts.scale}f}"
+        for value in values
+    ]
 
 
 def _largest(units: Ints) -> int:

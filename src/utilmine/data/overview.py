@@ -3,9 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from utilmine.data.catalog import Catalog
+from utilmine.data.money import Amounts, shown_money
 from utilmine.data.summary import Summary, counted
-from utilmine.kernels import Codes, Ints
+from utilmine.runtime.jit import Codes, Ints
 
 
 class Row(NamedTuple):
@@ -36,6 +39,9 @@ class Overview:
     @property
     def headline(self) -> str:
         return f"{counted(self.rows, self.noun)} of {counted(len(self.catalog), 'item')}"
+
+    def money(self, units: int) -> str:
+        return shown_money(Amounts(np.array([units]), self.scale))[0]
 
     def plus(self, other: "Overview") -> "Overview":
         """With further rows, of the same catalog and scale."""

@@ -1,36 +1,37 @@
 """Patterns in columnar form, as searches produce them and writers consume them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from utilmine.data.runs import offsets_of, take_runs
-from utilmine.kernels import Codes, Ints
+from utilmine.data.runs import joined_offsets, offsets_of, take_runs
+from utilmine.runtime.jit import Codes, Ints
 
-# In a sequence, marks an item that joins the step before it. Comparing tokens then gives the
-# same order as comparing nested tuples.
-SAME_STEP = 1 << 31
+# A part is a sequence's step or a rule's side. This bit marks an item that joins the part before
+# it, so comparing tokens gives the same order as comparing nested tuples. Itemsets do not use it.
+SAME_PART = 1 << 31
+ITEM_BITS = SAME_PART - 1
 
 
 class PatternArrays(NamedTuple):
-    """Pattern `i` is `tokens[offsets[i]:offsets[i + 1]]`: item codes, ascending in each step.
+    """Pattern `i` is `tokens[offsets[i]:offsets[i + 1]]`: item codes, ascending in each part.
 
-    `notes` has a row for each pattern, with whatever a job needs to make its own columns.
+    `payload` has a row for each pattern, with whatever a job needs to make its own columns.
     """
 
     tokens: Codes
     offsets: Ints
     utilities: Ints
     supports: Ints
-    notes: Ints
+    payload: Ints
 
     @classmethod
-    def blank(cls, patterns: int = 0, tokens: int = 0, notes: int = 0) -> "PatternArrays":
+    def blank(cls, patterns: int = 0, tokens: int = 0, payload: int = 0) -> "PatternArrays":
         """Unfilled room for that many patterns and tokens."""
         offsets, utilities, supports = (np.empty(patterns + n, np.int64) for n in (1, 0, 0))
         offsets[0] = 0
-        columns = offsets, utilities, supports, np.empty((patterns, notes), np.int64)
+        columns = offsets, utilities, supports, np.empty((patterns, payload), np.int64)
         return cls(np.empty(tokens, np.uint32), *columns)
 
     @classmethod
@@ -39,6 +40,21 @@ class PatternArrays(NamedTuple):
         return cls.blank(len(patterns))._replace(
             tokens=np.array([token for tokens in patterns for token in tokens], np.uint32),
             offsets=offsets_of(np.array([len(tokens) for tokens in patterns], np.int64)),
+        )
+
+    @classmethod
+    def of_parts(cls, patterns: Iterable[list[list[int]]], has_parts: bool) -> "PatternArrays":
+        """The same, from each pattern's lists of item codes."""
+        mark = SAME_PART if has_parts else 0
+        return cls.unscored(
+            [
+                [
+                    code | mark if place else code
+                    for part in parts
+                    for place, code in enumerate(part)
+                ]
+                for parts in patterns
+            ]
         )
 
     @classmethod
@@ -52,7 +68,7 @@ class PatternArrays(NamedTuple):
             np.concatenate([starts[:1], *ends]),
             np.concatenate([part.utilities for part in parts]),
             np.concatenate([part.supports for part in parts]),
-            np.concatenate([part.notes for part in parts]),
+            np.concatenate([part.payload for part in parts]),
         )
 
     @property
@@ -63,6 +79,21 @@ class PatternArrays(NamedTuple):
     def lengths(self) -> Ints:
         return self.offsets[1:] - self.offsets[:-1]
 
+    def tokens_of(self, row: int) -> Codes:
+        return self.tokens[self.offsets[row] : self.offsets[row + 1]]
+
+    def part_offsets(self) -> Ints:
+        """Where each part starts among the tokens, and where the last ends."""
+        return np.flatnonzero(np.append(self.tokens < SAME_PART, True))
+
+    def sides(self) -> list["PatternArrays"]:
+        """Of rules: their antecedents, and their consequents, each as patterns of one part."""
+        starts = self.part_offsets()
+        sides = (
+            take_runs(starts, np.arange(side, len(starts) - 1, 2), self.tokens) for side in (0, 1)
+        )
+        return [self._replace(offsets=offsets, tokens=tokens) for offsets, tokens in sides]
+
     def between(self, start: int, stop: int) -> "PatternArrays":
         """A run of the patterns, sharing their memory."""
         offsets = self.offsets[start : stop + 1]
@@ -71,7 +102,7 @@ class PatternArrays(NamedTuple):
             offsets - offsets[0],
             self.utilities[start:stop],
             self.supports[start:stop],
-            self.notes[start:stop],
+            self.payload[start:stop],
         )
 
     def take(self, rows: Ints) -> "PatternArrays":
@@ -80,13 +111,24 @@ class PatternArrays(NamedTuple):
         return PatternArrays(tokens, offsets, *(column.take(rows, axis=0) for column in self[2:]))
 
 
-class Explanation(NamedTuple):
-    """`parts` has each token's share of its pattern's utility.
+class Occurrences(NamedTuple):
+    """A sparse table of patterns by the rows of a database, which are baskets or sequences.
 
-    Pattern `i` is in the database's `rows[offsets[i]:offsets[i + 1]]`, and worth `utilities` there.
+    Pattern `i` is in `rows[offsets[i]:offsets[i + 1]]`, ascending, and is worth `utilities` there.
+    `parts` has each token's part of its pattern's utility.
     """
 
+    offsets: Ints
+    rows: Codes
+    utilities: Ints
     parts: Ints
-    offsets: Ints = np.empty(0, np.int64)
-    rows: Codes = np.empty(0, np.uint32)
-    utilities: Ints = np.empty(0, np.int64)
+
+    @classmethod
+    def joined(cls, batches: Iterable["Occurrences"]) -> "Occurrences":
+        none = cls(np.zeros(1, np.int64), *(np.empty(0, kind) for kind in ("u4", "i8", "i8")))
+        offsets, *columns = zip(none, *batches, strict=True)
+        return cls(joined_offsets(offsets), *map(np.concatenate, columns))
+
+    def patterns(self) -> Ints:
+        """The pattern of each occurrence."""
+        return np.arange(len(self.offsets) - 1).repeat(np.diff(self.offsets))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from utilmine.kernels import Codes, Ints, kernel, prefetch
+from utilmine.runtime.jit import Codes, Ints, kernel, prefetch
 
 _STRETCH = 1 << 17
 

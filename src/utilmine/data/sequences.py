@@ -10,7 +10,7 @@ from utilmine.data.baskets import Baskets
 from utilmine.data.database import Database
 from utilmine.data.entries import sorted_runs
 from utilmine.data.runs import offsets_of, run_places
-from utilmine.kernels import Codes, Ints, Marks, kernel
+from utilmine.runtime.jit import Codes, Ints, Marks, kernel
 
 
 @dataclass(frozen=True, repr=False, eq=False)

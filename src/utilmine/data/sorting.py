@@ -1,6 +1,6 @@
 """Small in-place sorts and selections for kernels, which cannot allocate."""
 
-from utilmine.kernels import Codes, Ints, Records, helper, record, signed, unsigned
+from utilmine.runtime.jit import Codes, Ints, Records, helper, record, signed, unsigned
 
 KEYED = record(key="i8", tie="i8")
 # Counting the smaller items has no branch to mispredict, and beats sorting up to about here.

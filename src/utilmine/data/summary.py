@@ -42,7 +42,7 @@ class Summary:
         ]
         notes = [f"{counted(n, noun)} {fate}" for n, noun, fate in counts if n]
         if self.lacks_quantities:
-            notes.append("each line taken as one unit, as no --quantity is named")
+            notes.append("each line taken as one unit, as no `quantity` is named")
         if self.rounded_to is not None:
             notes.append(
                 f"values rounded to {counted(self.rounded_to, 'decimal')} to fit exact sums"

@@ -5,8 +5,8 @@ import math
 from utilmine.data.money import MAX_TOTAL
 from utilmine.data.sorting import replace_smallest
 from utilmine.itemsets.layout import Nodes, Scratch, fetch_ahead
-from utilmine.kernels import Record, Records, helper, unsigned
-from utilmine.search.admission import Bar, Rules, discount, least_bound
+from utilmine.runtime.jit import Record, Records, helper, unsigned
+from utilmine.search.admission import Bar, Criteria, discount, least_bound
 
 # Up to this many items each get a bit, and a row's signature then spells out its items.
 EXACT_SIGNATURES = 63
@@ -15,7 +15,7 @@ _GOLDEN_RATIO = -0x61C8864680B583EB
 
 @helper
 def tally_items(
-    nodes: Nodes, spans: Records, scratch: Scratch, rules: Rules, bar: Bar, length: int
+    nodes: Nodes, spans: Records, scratch: Scratch, criteria: Criteria, bar: Bar, length: int
 ) -> int:
     """Sum each item's value, support and local bound over the spans; count the items seen.
 
@@ -23,18 +23,18 @@ def tally_items(
     most the prefix, the item's value and the best other values that it has room for. It may
     also miss a basket, so a negative term counts as zero.
     """
-    room = rules.max_length - length
+    room = criteria.max_length - length
     if room <= 0:
         return 0
-    if rules.average:
+    if criteria.average:
         _set_discounts(nodes, spans, scratch, bar)
     seen = 0
     for place in range(len(spans)):
         span = spans[place]
         fetch_ahead(nodes, spans, place)
         reach, last_place, weight = span.prefix + span.gain, 0, span.weight
-        if rules.average or span.start + room < span.stop:
-            reach, last_place = _limited_reach(nodes, span, scratch, rules.average, room)
+        if criteria.average or span.start + room < span.stop:
+            reach, last_place = _limited_reach(nodes, span, scratch, criteria.average, room)
         for entry in range(span.start, span.stop):
             item, value = nodes.items[entry], nodes.values[entry]
             tally = scratch.tallies[item]
@@ -91,7 +91,7 @@ def prune_items(
     seen: int,
     names: Records,
     min_support: int,
-    rules: Rules,
+    criteria: Criteria,
     bar: Bar,
     length: int,
 ) -> tuple[int, int, int]:
@@ -99,15 +99,15 @@ def prune_items(
 
     Return how many items live, and the numbers of entries kept and pruned.
     """
-    needed = least_bound(bar, rules, length, 0, False)
-    to_add, others_pay, last_pays = min(rules.min_length - length, seen), 0, 0
-    if rules.average and to_add > 1:
+    needed = least_bound(bar, criteria, length, 0, False)
+    to_add, others_pay, last_pays = min(criteria.min_length - length, seen), 0, 0
+    if criteria.average and to_add > 1:
         others_pay, last_pays = _least_shortfalls(scratch, seen, bar, to_add)
     live = kept_entries = pruned_entries = 0
     for place in range(seen):
         item = scratch.seen[place]
         tally = scratch.tallies[item]
-        if rules.average:
+        if criteria.average:
             # An item that cannot collect the bar's score pays at least the shortfall.
             tally.bound -= others_pay + max(last_pays, bar.whole - scratch.gains[item])
         if tally.bound >= needed and tally.support >= max(min_support, names[item].least_support):

@@ -6,12 +6,11 @@ Such an item would be in any one of those baskets, so only the items of one are 
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from utilmine.data.baskets import Baskets
 from utilmine.data.patterns import PatternArrays
-from utilmine.itemsets.index import ItemIndex, keep_holders
-from utilmine.kernels import Codes, Ints, Marks, helper, kernel, signed
+from utilmine.itemsets.index import ItemIndex, keep_containing
+from utilmine.runtime.jit import Codes, Ints, Marks, helper, kernel, signed, trailing_zeros
 
 _FIRST_LOOK = 4
 
@@ -22,7 +21,7 @@ class _Holders(NamedTuple):
     baskets: Codes
     bits: Ints
     sharers: Codes
-    sums: Ints  # Unused, but `keep_holders` writes them.
+    sums: Ints  # Unused, but `keep_containing` writes them.
 
 
 def strike_unclosed(found: PatternArrays, data: Baskets, index: ItemIndex, passes: Marks) -> None:
@@ -89,7 +88,7 @@ def _find_list(
         holders.baskets[holder] = index.baskets[index.starts[rarest] + holder]
     while kept > support:
         baskets = holders.baskets[:kept]
-        kept = keep_holders(index, pattern[place], baskets, holders.sums, baskets, holders.sums)
+        kept = keep_containing(index, pattern[place], baskets, holders.sums, baskets, holders.sums)
         place += 1
     return signed(holders.baskets[0])
 
@@ -105,7 +104,10 @@ def _is_in_all(item: int, support: int, by_bits: bool, index: ItemIndex, holders
         _list_bits(holders)
     for count in (min(support, _FIRST_LOOK), support):
         baskets = holders.baskets[support - count : support]
-        if keep_holders(index, item, baskets, holders.sums, holders.sharers, holders.sums) < count:
+        if (
+            keep_containing(index, item, baskets, holders.sums, holders.sharers, holders.sums)
+            < count
+        ):
             return False
     return True
 

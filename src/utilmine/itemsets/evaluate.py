@@ -1,5 +1,6 @@
 """Scoring given itemsets on the original baskets, which the search merges past recognition."""
 
+from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -8,27 +9,21 @@ import numpy as np
 
 from utilmine.data.baskets import Baskets
 from utilmine.data.entries import DROPPED
-from utilmine.data.patterns import PatternArrays
-from utilmine.data.runs import offsets_of
-from utilmine.data.sorting import KEYED, sort_keyed
-from utilmine.itemsets.index import ItemIndex, build_index, keep_holders
-from utilmine.kernels import Codes, Ints, Records, helper, kernel
+from utilmine.data.overview import Overview
+from utilmine.data.patterns import ITEM_BITS, Occurrences, PatternArrays
+from utilmine.data.runs import offsets_of, stretches
+from utilmine.data.sorting import KEYED, seek, sort_keyed
+from utilmine.itemsets.index import ItemIndex, build_index, keep_containing
+from utilmine.runtime.jit import Codes, Floats, Ints, Records, helper, kernel
+from utilmine.runtime.threads import in_order, run_all
 from utilmine.search.ranking import dictionary_order
-from utilmine.threads import in_order, run_all
 
 # Baskets are indexed a block at a time, which keeps the index small and in the cache.
 _BLOCK_BASKETS = 1 << 15
 _PATTERNS_PER_TASK = 1 << 11
 _FEWEST_PER_TASK = 128
+_OCCURRENCES_AT_ONCE = 1 << 21
 _NO_OWNERS = np.empty(0, np.uint32)
-
-
-class Holders(NamedTuple):
-    """Pattern `i` is in `baskets[offsets[i]:offsets[i + 1]]`, and worth `utilities` in them."""
-
-    offsets: Ints
-    baskets: Codes
-    utilities: Ints
 
 
 class _Scores(NamedTuple):
@@ -37,7 +32,7 @@ class _Scores(NamedTuple):
     utilities: Ints
     supports: Ints
     owners: Ints
-    holders: Holders  # Filled only if it has room.
+    found: Occurrences  # Filled only if it has room.
 
 
 class _Trail(NamedTuple):
@@ -55,13 +50,13 @@ class Evaluator:
     """
 
     def __init__(self, data: Baskets, patterns: PatternArrays, threads: int = 1) -> None:
-        used = np.flatnonzero(np.bincount(patterns.tokens, minlength=len(data.catalog)))
+        used = np.flatnonzero(np.bincount(patterns.tokens & ITEM_BITS, minlength=len(data.catalog)))
         rarest_first = used[data.item_totals[1][used].argsort(kind="stable")]
         self._numbers = np.full(len(data.catalog), DROPPED, np.uint32)
         self._numbers[rarest_first] = np.arange(len(used))
         self._threads, self._item_count = threads, len(used)
         self._longest = int(patterns.lengths.max(initial=0))
-        renumbered = patterns._replace(tokens=self._numbers[patterns.tokens])
+        renumbered = patterns._replace(tokens=self._numbers[patterns.tokens & ITEM_BITS])
         _sort_tokens(renumbered, np.empty(self._longest, KEYED))
         self._rows = dictionary_order(renumbered, threads)
         self._patterns = renumbered.take(self._rows)
@@ -74,19 +69,20 @@ class Evaluator:
         """The same, and its number of distinct owners, given each basket's in ascending order."""
         return self._scan(data, owners, self._room_for(np.zeros(0, np.int64)))[:3]
 
-    def holders(self, data: Baskets) -> Holders:
-        """The baskets behind each pattern, ascending."""
-        return self._scan(data, _NO_OWNERS, self._room_for(self.score(data)[1])).holders
+    def occurrences(self, data: Baskets, supports: Ints) -> Occurrences:
+        """Without the items' parts, given the patterns' supports in that data."""
+        return self._scan(data, _NO_OWNERS, self._room_for(supports)).found
 
     @staticmethod
-    def _room_for(supports: Ints) -> Holders:
+    def _room_for(supports: Ints) -> Occurrences:
         offsets = offsets_of(supports)
-        return Holders(offsets, np.empty(offsets[-1], np.uint32), np.empty(offsets[-1], np.int64))
+        rows = np.empty(offsets[-1], np.uint32)
+        return Occurrences(offsets, rows, np.empty(len(rows), np.int64), np.empty(0, np.int64))
 
-    def _scan(self, data: Baskets, owners: Codes, holders: Holders) -> _Scores:
+    def _scan(self, data: Baskets, owners: Codes, found: Occurrences) -> _Scores:
         count = len(self._rows)
         per_task = min(_PATTERNS_PER_TASK, max(_FEWEST_PER_TASK, count // self._threads // 2))
-        scores = _Scores._make([*np.zeros((3, count), np.int64), holders])
+        scores = _Scores._make([*np.zeros((3, count), np.int64), found])
         starts = np.arange(0, len(data) if count else 0, _BLOCK_BASKETS)
         if len(owners):
             starts = np.unique(owners.searchsorted(owners[starts]))
@@ -107,6 +103,58 @@ class Evaluator:
             tasks = range(0, count, per_task)
             run_all(partial(scan_patterns, *block), tasks, self._threads)
         return scores
+
+
+def itemset_occurrences(
+    data: Baskets, patterns: PatternArrays, threads: int
+) -> Iterator[Occurrences]:
+    """A batch of patterns at a time. A rule counts as the set of all its items."""
+    # No pattern is in more baskets than its rarest item, which is close enough to size batches.
+    item_supports = data.item_totals[1][patterns.tokens & ITEM_BITS]
+    most = np.minimum.reduceat(item_supports, patterns.offsets[:-1]) + 1
+    for cut in stretches(offsets_of(most), _OCCURRENCES_AT_ONCE):
+        batch = patterns.between(cut.start, cut.stop)
+        evaluator = Evaluator(data, batch, threads)
+        found = evaluator.occurrences(data, evaluator.score(data)[1])
+        found = found._replace(parts=np.zeros(len(batch.tokens), np.int64))
+        _sum_parts(batch, found, data.offsets, data.items, data.values)
+        yield found
+
+
+def association_measures(patterns: PatternArrays, data: Overview) -> dict[str, Floats]:
+    """Support over what independence predicts (lift), and over the commonest item's."""
+    lifts, confidences = np.zeros((2, patterns.size))
+    _measure(patterns, data.supports, data.rows, lifts, confidences)
+    return {"lift": lifts, "all_confidence": confidences}
+
+
+@kernel
+def _sum_parts(
+    patterns: PatternArrays, found: Occurrences, offsets: Ints, items: Codes, values: Ints
+) -> None:
+    for row in range(len(patterns.utilities)):
+        for basket in found.rows[found.offsets[row] : found.offsets[row + 1]]:
+            entry, stop = offsets[basket], offsets[basket + 1]
+            for place in range(patterns.offsets[row], patterns.offsets[row + 1]):
+                item = patterns.tokens[place] & ITEM_BITS
+                entry = seek(items, entry if items[entry] <= item else offsets[basket], stop, item)
+                found.parts[place] += values[entry]
+
+
+@kernel
+def _measure(
+    patterns: PatternArrays, item_supports: Ints, baskets: int, lifts: Floats, confidences: Floats
+) -> None:
+    for row in range(len(lifts)):
+        support = patterns.supports[row]
+        if support:
+            items = patterns.tokens[patterns.offsets[row] : patterns.offsets[row + 1]]
+            commonest = item_supports[items[0]]
+            lift = support / commonest
+            for item in items[1:]:
+                lift *= baskets / item_supports[item]
+                commonest = max(commonest, item_supports[item])
+            lifts[row], confidences[row] = lift, support / commonest
 
 
 @kernel
@@ -151,7 +199,7 @@ def _extend(trail: _Trail, depth: int, index: ItemIndex, item: int) -> None:
     if depth:
         start = trail.ends[depth - 1]
         baskets, sums = trail.baskets[start:end], trail.sums[start:end]
-        kept = keep_holders(index, item, baskets, sums, to_baskets, to_sums)
+        kept = keep_containing(index, item, baskets, sums, to_baskets, to_sums)
     else:
         start = index.starts[item]
         kept = index.starts[item + 1] - start
@@ -172,11 +220,11 @@ def _add(
         block_owners = owners[first_basket:]
         for place in range(1, len(baskets)):
             distinct -= block_owners[baskets[place]] == block_owners[baskets[place - 1]]
-    if len(scores.holders.baskets):
-        start = scores.holders.offsets[row] + scores.supports[row]
+    if len(scores.found.rows):
+        start = scores.found.offsets[row] + scores.supports[row]
         for place in range(len(baskets)):
-            scores.holders.baskets[start + place] = first_basket + baskets[place]
-            scores.holders.utilities[start + place] = sums[place]
+            scores.found.rows[start + place] = first_basket + baskets[place]
+            scores.found.utilities[start + place] = sums[place]
     scores.utilities[row] += utility
     scores.supports[row] += len(baskets)
     scores.owners[row] += distinct

@@ -5,14 +5,13 @@ import math
 import numpy as np
 
 from utilmine.data.baskets import Baskets
-from utilmine.data.measures import association_measures
 from utilmine.data.overview import Overview
 from utilmine.data.patterns import PatternArrays
 from utilmine.itemsets.closure import strike_unclosed
-from utilmine.itemsets.evaluate import Evaluator
+from utilmine.itemsets.evaluate import Evaluator, association_measures
 from utilmine.itemsets.index import index_all
-from utilmine.kernels import Ints
-from utilmine.search.query import Query
+from utilmine.options.query import Query
+from utilmine.runtime.jit import Ints
 
 # Lift is a product of floats; a pattern exactly on the minimum must still pass.
 _LIFT_TOLERANCE = 1e-12
@@ -20,7 +19,7 @@ _LIFT_TOLERANCE = 1e-12
 
 def least_supports(data: Overview, query: Query) -> Ints:
     """For each item, the support that a pattern with it needs to have its all-confidence."""
-    if not (share := query.all_confidence):
+    if not (share := query.min_all_confidence):
         return np.zeros_like(data.supports)
     distinct, places = np.unique(data.supports, return_inverse=True)
     return np.array([math.ceil(share * int(support)) for support in distinct])[places]
@@ -38,12 +37,12 @@ class Filter:
 
     def __call__(self, found: PatternArrays) -> PatternArrays:
         data, query, passes = self._data, self._query, np.ones(found.size, bool)
-        if query.all_confidence and found.size:
+        if query.min_all_confidence and found.size:
             needed = np.maximum.reduceat(self._least_supports[found.tokens], found.offsets[:-1])
             passes &= found.supports >= needed
-        if query.lift:
+        if query.min_lift:
             lifts = association_measures(found, data)["lift"]
-            passes &= lifts >= float(query.lift) * (1 - _LIFT_TOLERANCE)
+            passes &= lifts >= float(query.min_lift) * (1 - _LIFT_TOLERANCE)
         if self._indexed:
             strike_unclosed(found, *self._indexed, passes)
         return found.take(np.flatnonzero(passes))

@@ -7,7 +7,7 @@ import numpy as np
 from utilmine.data.baskets import Baskets
 from utilmine.data.entries import DROPPED
 from utilmine.data.sorting import seek
-from utilmine.kernels import (
+from utilmine.runtime.jit import (
     Codes,
     Ints,
     Records,
@@ -82,22 +82,24 @@ def _fill(
                 word.entry = place
 
 
-def keep_holders_of(index: ItemIndex, item: int, baskets: Codes, sums: Ints) -> tuple[Codes, Ints]:
-    """`keep_holders`, for Python callers."""
+def keep_containing_of(
+    index: ItemIndex, item: int, baskets: Codes, sums: Ints
+) -> tuple[Codes, Ints]:
+    """`keep_containing`, for Python callers."""
     kept_baskets, kept_sums = np.empty_like(baskets), np.empty_like(sums)
-    kept = _keep_holders(index, item, baskets, sums, kept_baskets, kept_sums)
+    kept = _keep_containing(index, item, baskets, sums, kept_baskets, kept_sums)
     return kept_baskets[:kept].copy(), kept_sums[:kept].copy()
 
 
 @kernel
-def _keep_holders(
+def _keep_containing(
     index: ItemIndex, item: int, baskets: Codes, sums: Ints, kept_baskets: Codes, kept_sums: Ints
 ) -> int:
-    return keep_holders(index, item, baskets, sums, kept_baskets, kept_sums)
+    return keep_containing(index, item, baskets, sums, kept_baskets, kept_sums)
 
 
 @helper
-def keep_holders(
+def keep_containing(
     index: ItemIndex, item: int, baskets: Codes, sums: Ints, kept_baskets: Codes, kept_sums: Ints
 ) -> int:
     """Copy those of the ascending baskets that hold the item, adding its value to their sums."""

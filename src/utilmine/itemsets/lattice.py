@@ -7,12 +7,11 @@ nodes that they replace.
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from utilmine.data.patterns import PatternArrays
 from utilmine.itemsets.layout import Nodes, Scratch
 from utilmine.itemsets.members import Members, choose, order_members, report_chosen
-from utilmine.kernels import (
+from utilmine.runtime.jit import (
     Codes,
     Ints,
     Record,
@@ -21,8 +20,9 @@ from utilmine.kernels import (
     helper,
     record,
     signed,
+    trailing_zeros,
 )
-from utilmine.search.admission import Bar, Rules, has_room, least_utility
+from utilmine.search.admission import Bar, Criteria, has_room, least_utility
 
 # Past these, bounds prune more than the sums save.
 _MAX_ITEMS = 9
@@ -75,13 +75,13 @@ def sum_subsets(lattice: Lattice, nodes: Nodes, scratch: Scratch, rows: int, liv
 
 @helper
 def begin_lattice(
-    lattice: Lattice, members: Members, pattern: Codes, live: int, rules: Rules, bar: Bar
+    lattice: Lattice, members: Members, pattern: Codes, live: int, criteria: Criteria, bar: Bar
 ) -> None:
     """Prepare the listing, once the live items are keyed in `members`."""
-    least, left = least_utility(bar, rules, max(1, len(pattern))), 0
+    least, left = least_utility(bar, criteria, max(1, len(pattern))), 0
     for subset in range(1 << live):
         if lattice.utilities[subset] >= least and not (
-            rules.takes_all_free and _lacks_free_item(lattice, subset, live)
+            criteria.takes_all_free and _lacks_free_item(lattice, subset, live)
         ):
             lattice.candidates[left] = subset
             left += 1
@@ -101,19 +101,24 @@ def _lacks_free_item(lattice: Lattice, subset: int, live: int) -> bool:
 
 @helper
 def report_lattice(
-    lattice: Lattice, members: Members, rules: Rules, bar: Bar, found: PatternArrays, state: Record
+    lattice: Lattice,
+    members: Members,
+    criteria: Criteria,
+    bar: Bar,
+    found: PatternArrays,
+    state: Record,
 ) -> bool:
     """Go on with the listing, if there is one. False means that `found` filled up first."""
     progress = lattice.progress[0]
     while progress.left:
-        if not has_room(found, state, rules.max_length):
+        if not has_room(found, state, criteria.max_length):
             return False
         progress.left -= 1
         subset = signed(lattice.candidates[progress.left])
         utility, support = lattice.utilities[subset], lattice.supports[subset]
         length = progress.length + count_bits(subset)
-        if rules.min_length <= length <= rules.max_length and support >= rules.min_support:
-            least = least_utility(bar, rules, length)
+        if criteria.min_length <= length <= criteria.max_length and support >= criteria.min_support:
+            least = least_utility(bar, criteria, length)
             if utility >= least:
                 while subset:
                     choose(members, trailing_zeros(subset))

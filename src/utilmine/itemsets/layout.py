@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from utilmine.data.sorting import KEYED
-from utilmine.kernels import (
+from utilmine.runtime.jit import (
     Codes,
     Floats,
     Ints,

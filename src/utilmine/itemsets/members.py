@@ -3,11 +3,19 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from utilmine.data.patterns import PatternArrays
 from utilmine.data.sorting import KEYED, sort_keyed
-from utilmine.kernels import Codes, Ints, Record, Records, helper, signed, unsigned
+from utilmine.runtime.jit import (
+    Codes,
+    Ints,
+    Record,
+    Records,
+    helper,
+    signed,
+    trailing_zeros,
+    unsigned,
+)
 from utilmine.search.admission import Bar, keep, loses_tie
 
 

@@ -6,54 +6,37 @@ from functools import partial
 import numpy as np
 
 from utilmine.data.baskets import Baskets
-from utilmine.data.database import Dataset
 from utilmine.data.entries import DROPPED
-from utilmine.data.money import MAX_TOTAL
 from utilmine.data.overview import Overview
 from utilmine.data.patterns import PatternArrays
-from utilmine.data.reach import tally_reach
+from utilmine.data.twu import tally_twu
 from utilmine.itemsets.evaluate import Evaluator
-from utilmine.itemsets.filters import Filter, least_supports, only_maximal
+from utilmine.itemsets.filters import Filter, least_supports
 from utilmine.itemsets.roots import UNREACHABLE, FirstNode, item_columns, whole_branch
 from utilmine.itemsets.search import ItemsetWalk
-from utilmine.kernels import Codes, Ints
+from utilmine.options.query import Query
+from utilmine.runtime.jit import Codes, Ints
 from utilmine.search.admission import Bar
-from utilmine.search.driver import Driver
-from utilmine.search.miner import Miner, Order, Root, Tally
-from utilmine.search.plan import Plan
-from utilmine.search.query import Query
+from utilmine.search.miner import Miner, Order, Root
 from utilmine.search.walk import Branch
 
-_UNWEIGHTED = np.empty(0, np.uint32)
+UNWEIGHTED = np.empty(0, np.uint32)
 # With fewer items than this, enough baskets merge to pay for a first node built on one thread.
 _SPARSE_ITEMS = 500
 _FEW_ENTRIES, _MANY_ENTRIES, _MANY_BASKETS = 100_000, 30_000_000, 1000
 
 
-def plan_itemsets(
-    data: Dataset, query: Query, driver: Driver, weights: Codes = _UNWEIGHTED
-) -> Plan:
-    """`weights` are what each basket adds to a pattern's support, in a query with no least one."""
-    plan = Plan(ItemsetMiner(data.overview, query, weights), data, driver)
-    if query.maximal:
-        plan.reduce = partial(only_maximal, data.overview, threads=driver.threads)
-    elif not query.is_filtered:
-        plan.seed()
-    return plan
-
-
 class ItemsetMiner(Miner[Baskets]):
-    def __init__(self, data: Overview, query: Query, weights: Codes = _UNWEIGHTED) -> None:
+    def __init__(self, data: Overview, query: Query, weights: Codes = UNWEIGHTED) -> None:
         super().__init__(data, query)
-        self._weights, self.takes_whole_rows = weights, bool(query.closed)
-        self.adds_up_by_parts = not query.closed
-        self._least_supports = least_supports(data, query).clip(self.rules.min_support)
+        self._weights = weights
+        self._least_supports = least_supports(data, query).clip(self.criteria.min_support)
         # A maximal pattern takes every free item too, if doing so cannot make it fail.
-        may_fail = query.average or self.rules.is_capped or query.all_confidence
+        may_fail = query.average or self.criteria.is_capped or query.min_all_confidence
         always_grows = not (may_fail or data.summary.negative_lines)
         takes_all_free = bool(query.closed or (query.maximal and always_grows))
-        support = int(self._least_supports[self.included].max(initial=self.rules.min_support))
-        self.rules = self.rules._replace(takes_all_free=takes_all_free, min_support=support)
+        support = int(self._least_supports[self.included].max(initial=self.criteria.min_support))
+        self.criteria = self.criteria._replace(takes_all_free=takes_all_free, min_support=support)
         self._least_supports[self.excluded] = UNREACHABLE
 
     def root(self, rows: Baskets, bar: Bar) -> Root:
@@ -73,35 +56,16 @@ class ItemsetMiner(Miner[Baskets]):
         for children in node.batches():
             yield self._root_of(self._branch(node, children, bar), keep)
 
-    def order(self, tally: Tally, bar: Bar) -> Order:
-        codes, bounds, firsts = super().order(tally, bar)
-        if len(self.included):
-            # Every pattern has the rarest included item, so it goes first, and it alone starts any.
-            is_rarest = codes == self.included[self.overview.supports[self.included].argmin()]
-            places = np.argsort(~is_rarest, kind="stable")
-            codes, bounds, firsts = codes[places], bounds[places], slice(0, int(is_rarest.sum()))
-        # An excluded item starts and joins nothing, but can still keep a pattern from being closed.
-        idle = self.excluded[: len(self.excluded) * self.takes_whole_rows]
-        return Order(
-            np.append(idle, codes),
-            np.append(np.full(len(idle), MAX_TOTAL), bounds),
-            slice(firsts.start + len(idle), firsts.stop + len(idle)),
-        )
-
-    def arrange(self, rows: Baskets, order: Order, threads: int = 1) -> Baskets:
+    def ranked(self, rows: Baskets, order: Order, threads: int = 1) -> Baskets:
+        """Only the items of the order, numbered by their place in it."""
         ranks = np.full(len(rows.catalog), DROPPED, np.uint32)
-        ranks[order.codes] = self.arranged_codes(order)
+        ranks[order.codes] = np.arange(len(order.codes))
         return rows.renumbered(ranks, threads)
 
-    def arranged_codes(self, order: Order) -> Codes:
-        return np.arange(len(order.codes), dtype=np.uint32)
-
-    def shard_root(self, arranged: Baskets, order: Order, bar: Bar) -> Root:
-        if len(self.included):
-            return self.root(arranged.renumbered(order.codes), bar)
-        keep = self.filter(arranged.renumbered(order.codes) if self.query.closed else None)
-        node = self._first_node(arranged, order)
-        return self._root_of(self._branch(node, order.firsts, bar), keep)
+    def ranked_root(self, ranked: Baskets, order: Order, bar: Bar) -> Root:
+        """The search for the patterns that start with one of `order.firsts`."""
+        keep = self.filter(ranked.renumbered(order.codes) if self.query.closed else None)
+        return self._root_of(self._branch(self._first_node(ranked, order), order.firsts, bar), keep)
 
     def score(self, rows: Baskets, patterns: PatternArrays) -> tuple[Ints, Ints]:
         return Evaluator(rows, patterns).score(rows)
@@ -116,8 +80,8 @@ class ItemsetMiner(Miner[Baskets]):
         return is_large and not len(self.included)
 
     def _pruned_first_node(self, rows: Baskets, bar: Bar, threads: int) -> FirstNode:
-        order = super().order(partial(tally_reach, rows, threads=threads), bar)
-        return self._first_node(self.arrange(rows, order, threads), order, threads)
+        order = self.order(partial(tally_twu, rows, threads=threads), bar)
+        return self._first_node(self.ranked(rows, order, threads), order, threads)
 
     def _first_node(self, arranged: Baskets, order: Order, threads: int = 1) -> FirstNode:
         names = item_columns(order.codes, self._least_supports)
@@ -125,7 +89,7 @@ class ItemsetMiner(Miner[Baskets]):
         return FirstNode(arranged, self._weights, names, threads)
 
     def _branch(self, node: FirstNode, children: slice, bar: Bar) -> Branch:
-        return node.branch(children, item_cost=bar.whole * self.rules.average)
+        return node.branch(children, item_cost=bar.whole * self.criteria.average)
 
     def _root_of(self, branch: Branch, keep: Filter | None) -> Root:
-        return Root(partial(ItemsetWalk, branch, self.rules), keep)
+        return Root(partial(ItemsetWalk, branch, self.criteria), keep)

@@ -4,7 +4,7 @@ from utilmine.data.money import MAX_TOTAL
 from utilmine.data.sorting import sort_keyed
 from utilmine.itemsets.bounds import EXACT_SIGNATURES, scatter
 from utilmine.itemsets.layout import Nodes, Scratch, fetch_ahead, set_span
-from utilmine.kernels import Records, helper, prefetch, unsigned
+from utilmine.runtime.jit import Records, helper, prefetch, unsigned
 
 
 @helper

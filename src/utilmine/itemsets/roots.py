@@ -12,9 +12,9 @@ import numpy as np
 from utilmine.data.baskets import Baskets
 from utilmine.data.runs import count_codes, entries_of, offsets_of, stretches, thread_stretches
 from utilmine.itemsets.layout import COLUMN, SPAN, Nodes, set_span
-from utilmine.kernels import Codes, Ints, Records, kernel, prefetch, record, signed
+from utilmine.runtime.jit import Codes, Ints, Records, kernel, prefetch, record, signed
+from utilmine.runtime.threads import in_order, run_all
 from utilmine.search.walk import Branch, first_branch
-from utilmine.threads import in_order, run_all
 
 UNREACHABLE = 2**32 - 1  # A least support that bars an item.
 # Each batch reads all the baskets, so their number is fixed, and time grows with the data.

@@ -19,8 +19,8 @@ from utilmine.itemsets.members import Members
 from utilmine.itemsets.projection import copy_rows, index_rows, order_columns
 from utilmine.itemsets.sieve import SIEVE_ITEMS, sift
 from utilmine.itemsets.subsets import Subsets, begin_subsets, report_subsets
-from utilmine.kernels import Record, Records, helper, kernel
-from utilmine.search.admission import Bar, Rules, least_bound
+from utilmine.runtime.jit import Record, Records, helper, kernel
+from utilmine.search.admission import Bar, Criteria, least_bound
 from utilmine.search.miner import WORTHWHILE_PRUNING
 from utilmine.search.walk import (
     FINISHED,
@@ -44,8 +44,8 @@ class Listings(NamedTuple):
 
 
 class ItemsetWalk(Walk):
-    def __init__(self, branch: Branch, rules: Rules) -> None:
-        super().__init__(branch, rules)
+    def __init__(self, branch: Branch, criteria: Criteria) -> None:
+        super().__init__(branch, criteria)
         members = Members.sized(self.items + len(branch.path))
         self.listings = Listings(members, Subsets.sized(self.items), Lattice.blank())
 
@@ -65,14 +65,21 @@ class ItemsetWalk(Walk):
             ] = 0
 
     def sibling(self, branch: Branch) -> "ItemsetWalk":
-        return ItemsetWalk(branch, self.rules)
+        return ItemsetWalk(branch, self.criteria)
 
     def make_scratch(self, places: int) -> None:
         self.scratch = Scratch.sized(self.items, rows=min(places, len(self.base.spans)))
 
     def run_kernel(self, bar: Bar, found: PatternArrays) -> int:
         return _search(
-            self.base, self.nodes, self.stack, self.scratch, self.listings, self.rules, bar, found
+            self.base,
+            self.nodes,
+            self.stack,
+            self.scratch,
+            self.listings,
+            self.criteria,
+            bar,
+            found,
         )
 
 
@@ -83,15 +90,15 @@ def _search(
     stack: Stack,
     scratch: Scratch,
     listings: Listings,
-    rules: Rules,
+    criteria: Criteria,
     bar: Bar,
     found: PatternArrays,
 ) -> int:
     members, subsets, lattice = listings
     state = stack.state[0]
     while (
-        report_subsets(subsets, members, rules, bar, found, state)
-        and report_lattice(lattice, members, rules, bar, found, state)
+        report_subsets(subsets, members, criteria, bar, found, state)
+        and report_lattice(lattice, members, criteria, bar, found, state)
         and state.work > 0
     ):
         if not climb(stack):
@@ -105,9 +112,9 @@ def _search(
             state.room_wanted = room
             break
         pass_child(frame)
-        if column.bound >= least_bound(bar, rules, max(frame.length - 1, 0), 0, False):
+        if column.bound >= least_bound(bar, criteria, max(frame.length - 1, 0), 0, False):
             stack.path[frame.length] = column.item
-            state.work -= _visit(parent, column, nodes, stack, scratch, listings, rules, bar)
+            state.work -= _visit(parent, column, nodes, stack, scratch, listings, criteria, bar)
     return PAUSED
 
 
@@ -119,7 +126,7 @@ def _visit(
     stack: Stack,
     scratch: Scratch,
     listings: Listings,
-    rules: Rules,
+    criteria: Criteria,
     bar: Bar,
 ) -> int:
     """Start listing a child's patterns, and descend into it if need be. Return the work done."""
@@ -127,38 +134,38 @@ def _visit(
     length, names, start = frame.length, parent.columns[frame.start :], free_place(stack)
     pattern, spans = stack.path[1 : length + 1], parent.spans[column.start : column.stop]
     work, rows, end, is_first_round = 20 + len(spans), 0, start, True
-    if frame.items >= SIEVE_ITEMS and not rules.is_capped:
-        needed = max(1, least_bound(bar, rules, length, 0, False))
+    if frame.items >= SIEVE_ITEMS and not criteria.is_capped:
+        needed = max(1, least_bound(bar, criteria, length, 0, False))
         rows, sifted = sift(parent, spans, nodes, start, scratch, needed, frame.items)
         parent, spans = (nodes, scratch.rows[:rows]) if rows else (parent, spans)
         work += sifted
     while True:
-        seen = tally_items(parent, spans, scratch, rules, bar, length)
+        seen = tally_items(parent, spans, scratch, criteria, bar, length)
         live, kept, pruned = prune_items(
-            scratch, seen, names, column.least_support, rules, bar, length
+            scratch, seen, names, column.least_support, criteria, bar, length
         )
         free = _find_free(scratch, live, names, listings.subsets, len(spans) * is_first_round)
         work += kept + pruned
         is_small = is_first_round and live > free and suits_lattice(live, kept)
         if is_first_round and not is_small:
-            begin_subsets(listings.subsets, listings.members, pattern, spans, free, rules, bar)
+            begin_subsets(listings.subsets, listings.members, pattern, spans, free, criteria, bar)
         if live == free or not (is_first_round or pruned * WORTHWHILE_PRUNING > kept):
             break
         # No child needs a row of free items alone, or one too short for the minimum length.
-        short = -1 if is_small else max(free, rules.min_length - length - 1)
+        short = -1 if is_small else max(free, criteria.min_length - length - 1)
         rows, end = copy_rows(parent, spans, nodes, start, scratch, live, short)
         _clear_tallies(scratch, live)
         if is_small:
             sum_subsets(listings.lattice, nodes, scratch, rows, live)
             for place in range(live):
                 listings.members.sorted[place].key = names[scratch.seen[place]].item
-            begin_lattice(listings.lattice, listings.members, pattern, live, rules, bar)
+            begin_lattice(listings.lattice, listings.members, pattern, live, criteria, bar)
             return work + (rows << live) // 8
         # Fewer items lower every bound, so tally the copy and prune again.
         parent, spans, is_first_round = nodes, scratch.rows[:rows], False
     if live > free:
         order_columns(names, nodes, start, scratch, live, column.least_support)
-        index_rows(nodes, start, scratch, rows, live, bar.whole if rules.average else 0)
+        index_rows(nodes, start, scratch, rows, live, bar.whole if criteria.average else 0)
         descend(stack, start, end, live - free, live)
         work += 4 * kept
     _clear_tallies(scratch, live)

@@ -6,7 +6,7 @@ that hold its items, and is worth at most the prefix and the gain in each.
 
 from utilmine.data.money import MAX_TOTAL
 from utilmine.itemsets.layout import AHEAD, Nodes, Scratch, set_span
-from utilmine.kernels import Records, helper, prefetch, signed, unsigned
+from utilmine.runtime.jit import Records, helper, prefetch, signed, unsigned
 
 # With fewer items, too many of them live for this to pay.
 SIEVE_ITEMS = 48

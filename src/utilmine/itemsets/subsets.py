@@ -13,8 +13,8 @@ import numpy as np
 from utilmine.data.patterns import PatternArrays
 from utilmine.data.sorting import KEYED, sort_keyed
 from utilmine.itemsets.members import Members, choose, order_members, report_chosen
-from utilmine.kernels import Codes, Ints, Record, Records, helper, record
-from utilmine.search.admission import Bar, Rules, has_room, least_utility
+from utilmine.runtime.jit import Codes, Ints, Record, Records, helper, record
+from utilmine.search.admission import Bar, Criteria, has_room, least_utility
 
 # Sizes run from `peak` down to `smallest`, then upwards; `level` is the pick to move next.
 _PROGRESS = record(
@@ -51,7 +51,7 @@ def begin_subsets(
     pattern: Codes,
     spans: Records,
     free: int,
-    rules: Rules,
+    criteria: Criteria,
     bar: Bar,
 ) -> None:
     """Prepare the listing, once `subsets.free` holds the `free` items."""
@@ -59,14 +59,17 @@ def begin_subsets(
     for span in spans:
         utility += span.prefix
         support += span.weight
-    smallest, largest = max(0, rules.min_length - length), min(free, rules.max_length - length)
-    smallest = max(smallest, free * rules.takes_all_free)
+    smallest, largest = (
+        max(0, criteria.min_length - length),
+        min(free, criteria.max_length - length),
+    )
+    smallest = max(smallest, free * criteria.takes_all_free)
     best = utility
     for place in range(free):
         best += max(0, -subsets.free[place].key)
-    if support < rules.min_support or smallest > largest:
+    if support < criteria.min_support or smallest > largest:
         return
-    if best < least_utility(bar, rules, length + smallest):
+    if best < least_utility(bar, criteria, length + smallest):
         return
     sort_keyed(subsets.free, free)
     subsets.sums[0] = 0
@@ -76,7 +79,7 @@ def begin_subsets(
     # The best size goes first, so that a top-k bar rises at once.
     peak = smallest
     while peak < largest:
-        average = (utility + subsets.sums[peak]) / (length + peak) if rules.average else 0
+        average = (utility + subsets.sums[peak]) / (length + peak) if criteria.average else 0
         if -subsets.free[peak].key <= average:
             break
         peak += 1
@@ -90,12 +93,17 @@ def begin_subsets(
 
 @helper
 def report_subsets(
-    subsets: Subsets, members: Members, rules: Rules, bar: Bar, found: PatternArrays, state: Record
+    subsets: Subsets,
+    members: Members,
+    criteria: Criteria,
+    bar: Bar,
+    found: PatternArrays,
+    state: Record,
 ) -> bool:
     """Go on with the listing, if there is one. False means that `found` filled up first."""
     progress = subsets.progress[0]
     while progress.sizes_left:
-        if not _report_size(subsets, members, rules, bar, found, state):
+        if not _report_size(subsets, members, criteria, bar, found, state):
             return False
         if progress.size == progress.smallest:
             progress.size = progress.peak + 1
@@ -108,12 +116,17 @@ def report_subsets(
 
 @helper
 def _report_size(
-    subsets: Subsets, members: Members, rules: Rules, bar: Bar, found: PatternArrays, state: Record
+    subsets: Subsets,
+    members: Members,
+    criteria: Criteria,
+    bar: Bar,
+    found: PatternArrays,
+    state: Record,
 ) -> bool:
     progress, picks, sums = subsets.progress[0], subsets.picks, subsets.sums
     size, level, free, support = progress.size, progress.level, progress.free, progress.support
     length, count = progress.length + size, progress.length + free
-    least = least_utility(bar, rules, length)
+    least = least_utility(bar, criteria, length)
     while level >= 0:
         # Move this pick on by one item, with the later picks right behind it.
         first = picks[level] + 1

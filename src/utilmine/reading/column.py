@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 
 from utilmine.errors import InputError
-from utilmine.kernels import Codes, Ints, Marks
 from utilmine.reading.distinct import number_distinct
+from utilmine.runtime.jit import Codes, Ints, Marks
 
 _FEW_VALUES = 1 << 22
 # Fixed-width exports pad with NUL, and joined files leave byte-order marks inside.

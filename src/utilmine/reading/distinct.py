@@ -5,7 +5,7 @@ from itertools import count
 import numpy as np
 import polars as pl
 
-from utilmine.kernels import Codes, Ints, kernel, prefetch
+from utilmine.runtime.jit import Codes, Ints, kernel, prefetch
 
 
 def number_distinct(cells: pl.Series) -> tuple[Codes, Codes]:

@@ -8,9 +8,9 @@ import polars as pl
 from utilmine.data.catalog import Catalog, build_catalog
 from utilmine.data.database import Tags
 from utilmine.data.runs import count_codes
-from utilmine.kernels import Codes, Ints
 from utilmine.reading.column import Column, as_text
 from utilmine.reading.table import Table
+from utilmine.runtime.jit import Codes, Ints
 
 
 def number_groups(columns: list[Column]) -> Codes:
@@ -49,9 +49,18 @@ def read_tags(column: Column, baskets: Codes, ids: Tags, role: str) -> Tags | No
         basket = baskets[odd[0]]
         conflict = (
             f"Basket {ids.name(basket)!r} has more than one {role}: {names[line_tags[odd[0]]]!r} "
-            f"and {names[tags[basket]]!r}. If ids repeat, add a second --basket column."
+            f"and {names[tags[basket]]!r}. If ids repeat, add a second `basket` column."
         )
-    return Tags(names, tags.astype(np.int64), conflict) if names else None
+    return Tags(names, tags.astype(np.int64), conflict, column.header) if names else None
+
+
+def read_time_tags(times: Ints, column: Column, baskets: Codes, count: int) -> Tags:
+    """Each basket's earliest time, given those of the column's values, where blanks are NaT."""
+    moments = times.view("datetime64[us]")
+    names = np.unique(moments[~np.isnat(moments)])
+    codes = np.full(count, len(names))
+    np.minimum.at(codes, baskets, names.searchsorted(moments)[column.codes])
+    return Tags(names, np.where(codes < len(names), codes, -1), header=column.header)
 
 
 def spellings_of(column: Column) -> pl.Series:

@@ -31,7 +31,7 @@ def read_amounts(columns: list[Column], decimal: str | None) -> list[Amounts]:
             differs = found["."] != found[","]
             if column.trusts_points:
                 differs &= column.values.str.contains(",", literal=True)
-            advice = "Settle it with --decimal . or --decimal ,"
+            advice = 'Settle it with `decimal="."` or `decimal=","`'
             column.refuse(differs, f"could hold a decimal mark or a thousands mark. {advice}")
         if mark:
             column.forms.add(mark)

@@ -1,13 +1,13 @@
 """A product table, joined on the item: names, unit prices and categories."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from utilmine.errors import InputError
+from utilmine.options.reading import ReadOptions
 from utilmine.reading.column import Column, as_text
 from utilmine.reading.frames import Part
 from utilmine.reading.labels import match_keys, spellings_of
@@ -21,14 +21,14 @@ _MISSING_LISTED = 5
 
 
 def open_products(
-    source: Opened, request: ColumnRequest, options: Mapping[str, Any]
+    source: Opened, request: ColumnRequest, options: ReadOptions
 ) -> tuple[Part, ColumnRequest]:
     """The table, and a request for its key and for every role that it could fill."""
     named = {role: request.named[role] for role in _PRODUCT_ROLES if role in request.named}
-    key = str(options.get("items_key") or request.named.get("item", ["item"])[0])
+    key = options.items_key or options.item or "item"
     part = next(open_parts(source, ColumnRequest(named | {"items_key": [key]}, (), (), True), ()))
     present = set(map(fold, part.headers))
-    if "items_key" not in options and fold(key) not in present and "item" in present:
+    if not options.items_key and fold(key) not in present and "item" in present:
         key = "item"
     implied = {"name": ["name"]} | ({"price": ["price"]} if request.takes_price else {})
     offered = {role: h for role, h in (implied | named).items() if fold(h[0]) in present}

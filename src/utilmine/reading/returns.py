@@ -1,31 +1,27 @@
 """Cancelling returns against the purchases that they undo."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 
-from utilmine.kernels import Ints, kernel
+from utilmine.options.reading import ReadOptions
 from utilmine.reading.labels import merge_spellings, number_groups
 from utilmine.reading.table import Table
 from utilmine.reading.times import read_times
+from utilmine.runtime.jit import Ints, kernel
 
 
-def net_of_returns(table: Table, amounts: Ints, prices: Ints, options: Mapping[str, Any]) -> Ints:
+def net_of_returns(table: Table, amounts: Ints, prices: Ints, options: ReadOptions) -> Ints:
     """The amounts left once each return has cancelled its customer's latest purchases of the item.
 
     A return stays negative as far as no earlier purchase covers it.
     """
-    items = merge_spellings(table["item"], not options.get("case_sensitive"))[0][
-        table["item"].codes
-    ]
+    items = merge_spellings(table["item"], not options.case_sensitive)[0][table["item"].codes]
     customers = merge_spellings(table["customer"], ignore_case=False)[0][table["customer"].codes]
     pairs, is_known = customers << 32 | items, (customers >= 0) & ~table["time"].is_blank()
     lines = np.flatnonzero(is_known & np.isin(pairs, pairs[amounts < 0]))
     if not len(lines):
         return amounts
     time = table["time"].only(lines)
-    moments = read_times(time, options.get("time_format"), None, options.get("decimal")).numbers
+    moments = read_times(time, options.time_format, None, options.decimal).numbers
     # The later keys only keep the order of the rows from mattering.
     baskets = number_groups(table.columns["basket"])[lines] if "basket" in table else 0 * lines
     keys = (

@@ -1,13 +1,14 @@
 """Which column of a table plays which role."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
 
+from utilmine.data.calendar import CALENDAR_PARTS
 from utilmine.errors import InputError, UsageError
-from utilmine.options import flag, listed
+from utilmine.options.reading import ReadOptions
+from utilmine.options.values import texts
 
 _VALUE_ROLES = ("utility", "quantity", "price", "cost")
 _NAMED_ROLES = ("basket", "customer", "time", "group", "item", "name", "level", *_VALUE_ROLES)
@@ -27,25 +28,23 @@ class ColumnRequest:
 
     @classmethod
     def of(
-        cls, options: Mapping[str, Any], required: tuple[str, ...], optional: tuple[str, ...]
+        cls, options: ReadOptions, required: tuple[str, ...], optional: tuple[str, ...]
     ) -> "ColumnRequest":
-        named = {}
-        for role in _NAMED_ROLES:
-            if role in options:
-                named[role] = listed(options[role])
-                if not named[role] or (len(named[role]) > 1 and role != "basket"):
-                    raise UsageError(f"{flag(role)} takes one column.")
-        count = bool(options.get("count"))
+        given = {role: getattr(options, role) for role in _NAMED_ROLES}
+        named = {role: list(texts(headers)) for role, headers in given.items() if headers}
+        count = options.count
         ways = [role for role in _VALUE_ROLES if role in named] + ["count"] * count
         if len(ways) > 1 and (count or "utility" in ways):
             raise UsageError(
-                f"{flag(ways[0])} and {flag(ways[-1])} contradict each other. The value is "
-                "--utility, or --quantity with --price, or 1 a line with --count."
+                f"`{ways[0]}` and `{ways[-1]}` contradict each other. The value is "
+                "`utility`, or `quantity` with `price`, or 1 a line with `count`."
             )
         if {"name", "level"} <= named.keys():
-            raise UsageError("--name labels items, but --level puts categories in their place.")
+            raise UsageError("`name` labels items, but `level` puts categories in their place.")
         blank = {"name", "customer", "time", *{"group"} - named.keys()} - {*required}
-        if options.get("returns") == "net":
+        if fold(options.group or "") in CALENDAR_PARTS:
+            optional = (*optional, "time")
+        if options.returns == "net":
             required = (*required, "customer", "time")
         return cls(named, required, optional, count, may_be_blank=tuple(blank))
 
@@ -73,6 +72,9 @@ class ColumnRequest:
         """The places of each role's columns."""
         present = [role for role in self.optional if [*map(fold, headers)].count(role) == 1]
         wanted = (*self.required, *self._value_roles(headers), *present, *self.named)
+        group = fold(self.named.get("group", [""])[0])
+        if group in CALENDAR_PARTS and group not in map(fold, headers):
+            wanted = ("time", *(role for role in wanted if role != "group"))
         return {role: self.places_of(role, headers) for role in wanted if role not in self.joined}
 
     def _value_roles(self, headers: Sequence[str]) -> tuple[str, ...]:
@@ -96,11 +98,11 @@ class ColumnRequest:
         if places:
             raise InputError(f"{len(places)} columns are called {name!r}. Rename all but one.")
         if role in self.named:
-            problem = f"There is no column {name!r} for {flag(role)}."
+            problem = f"There is no column {name!r} for `{role}`."
         elif role in _VALUE_ROLES:
-            problem = "Name the value with --utility, or --quantity and --price, or use --count."
+            problem = "Name the value with `utility`, or `quantity` and `price`, or use `count`."
         else:
-            problem = f"Name the {role} column with {flag(role)}."
+            problem = f"Name the {role} column with `{role}`."
         found = [repr(header.strip()[:60]) for header in headers if header.strip()]
         more = ", …" if len(found) > _MAX_LISTED else "."
         raise InputError(f"{problem} The columns found are {', '.join(found[:_MAX_LISTED])}{more}")

@@ -2,48 +2,90 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
 
+from utilmine.data.notation import CUT_MARK, CUT_SHEET, RULE_JOINER, STEP_JOINER, parse_parts
 from utilmine.errors import InputError
-from utilmine.options import FilePath
 from utilmine.reading.parts import open_parts
 from utilmine.reading.roles import ColumnRequest, fold
-from utilmine.reading.sources import open_source
+from utilmine.reading.sources import Source, Workbook, open_source, paths_of
 from utilmine.reading.text import Text
 
-_SPMF_ITEM = re.compile(r'"(?:[^"\\]|\\.)*"|\S+')
+# A pattern's parts, each a list of ids, and the joiner between them: empty for an itemset.
+Saved = tuple[list[list[str]], str]
+
+_SPMF_LINE = re.compile(r"(.*?)((?: #[A-Z]+: -?[\d.]+)+)\s*")
+_SPMF_ITEM = r'"(?:[^"\\]|\\.)*"|[^ {}]+'
 _REQUEST = ColumnRequest({}, ("pattern", "item_ids"), (), count=True)
 
 
-def read_saved(path: FilePath) -> list[Any]:
-    """Each pattern as text, as a list of ids, or as a list of such lists."""
-    source = open_source(path)
+def read_saved(path: Source) -> list[Saved]:
+    if any(each.is_file() and not each.stat().st_size for each in paths_of(path)):
+        return []  # Text formats without a header hold an empty result as nothing at all.
     try:
-        first = source.first_lines[0] if isinstance(source, Text) else ""
-        if isinstance(source, Text) and (first.startswith("{") or " #UTIL:" in first):
-            lines = (line for block in source.blocks for line in block.splitlines() if line.strip())
-            if first.startswith("{"):
-                return [row.get("item_ids") or row["pattern"] for row in map(json.loads, lines)]
-            return [_spmf_pattern(line.decode()) for line in lines]
-        part = next(open_parts(source, _REQUEST, ()))
-        places = {fold(header): place for place, header in enumerate(part.headers)}
-        place = places["item_ids" if "item_ids" in places else "pattern"]
-        return [
-            each for chunk in part.read([place]) for each in chunk.to_series().to_list() if each
-        ]
+        return list(_patterns(open_source(path)))
     except InputError:
         raise
-    except (KeyError, ValueError, AttributeError, pl.exceptions.PolarsError):
+    except (KeyError, ValueError, TypeError, AttributeError, pl.exceptions.PolarsError):
         raise InputError(f"{path} is not a saved result: it has no readable patterns.") from None
 
 
-def _spmf_pattern(line: str) -> list[Any]:
-    steps: list[list[str]] = [[]]
-    for word in _SPMF_ITEM.findall(line.rpartition(" #UTIL:")[0]):
-        if word == "-1":
-            steps.append([])
+def _patterns(source: Any) -> Iterator[Saved]:
+    first = source.first_lines[0] if isinstance(source, Text) else ""
+    if (is_spmf := _SPMF_LINE.fullmatch(first)) or first.startswith("{"):
+        for line in (line for block in source.blocks for line in block.splitlines()):
+            if line.strip() and is_spmf:
+                yield _from_spmf(line.decode())
+            elif line.strip():
+                row = json.loads(line)
+                yield _from_cell(row.get("item_ids") or row["pattern"], "antecedent" in row)
+        return
+    part = next(open_parts(source, _REQUEST, ()))
+    places = {fold(header): place for place, header in enumerate(part.headers)}
+    place = places["item_ids" if "item_ids" in places else "pattern"]
+    cells = [cell for chunk in part.read([place]) for cell in chunk.to_series().to_list() if cell]
+    if isinstance(source, Workbook) and any(cell.endswith(CUT_MARK) for cell in cells):
+        cells = _uncut(cells, source)
+    yield from (_from_cell(cell, "antecedent" in places) for cell in cells)
+
+
+def _from_cell(cell: Any, is_rule: bool) -> Saved:
+    if isinstance(cell, str):
+        parts = parse_parts(cell, joiner := RULE_JOINER if is_rule else STEP_JOINER)
+        return parts, joiner if len(parts) > 1 else ""
+    if isinstance(cell[0], list):
+        return [[*map(str, step)] for step in cell], STEP_JOINER
+    return [[*map(str, cell)]], ""
+
+
+def _from_spmf(line: str) -> Saved:
+    items, fields = _SPMF_LINE.fullmatch(line).groups()  # type: ignore[union-attr]
+    is_rule = " #CONF: " in fields or " #UCONF: " in fields
+    parts: list[list[str]] = [[]]
+    for word in re.findall(_SPMF_ITEM.format("," if is_rule else ""), items):
+        if word == ("==>" if is_rule else "-1"):
+            parts.append([])
         else:
-            steps[-1].append(json.loads(word) if word.startswith('"') else word)
-    return steps[:-1] if len(steps) > 1 else steps[0]
+            parts[-1].append(json.loads(word) if word.startswith('"') else word)
+    if is_rule:
+        return parts, RULE_JOINER
+    return (parts[:-1], STEP_JOINER) if len(parts) > 1 else (parts, "")
+
+
+def _uncut(cells: list[str], workbook: Workbook) -> list[str]:
+    """A cut cell ends in a key. Another sheet has that key, and then the whole text in pieces."""
+    import fastexcel
+
+    book, whole = fastexcel.read_excel(workbook.content), {}
+    if CUT_SHEET in book.sheet_names:
+        rows = book.load_sheet(CUT_SHEET, header_row=None, dtypes="string").to_polars().rows()
+        whole = {f"[{key}]{CUT_MARK}": "".join(filter(None, pieces)) for key, *pieces in rows}
+    cells = [whole.get(cell[cell.rfind("[") :], cell) for cell in cells]
+    if any(cell.endswith(CUT_MARK) for cell in cells):
+        raise InputError(
+            f"{workbook.path} holds a pattern that was cut to fit a cell. Save the result again."
+        )
+    return cells

@@ -16,13 +16,13 @@ from utilmine.data.money import Amounts, from_digits, summable
 from utilmine.data.sequences import Sequences
 from utilmine.data.summary import Summary
 from utilmine.errors import InputError
-from utilmine.kernels import Bytes, Codes, Ints, Marks, kernel
 from utilmine.reading import spmf_scan as scan
 from utilmine.reading.sources import Opened
 from utilmine.reading.spmf_forms import SpmfForm
 from utilmine.reading.text import Text
 from utilmine.reading.vocabulary import Vocabulary
-from utilmine.threads import in_order, run_all
+from utilmine.runtime.jit import Bytes, Codes, Ints, Marks, kernel
+from utilmine.runtime.threads import in_order, run_all
 
 _ITEM_NAME = re.compile(r"@ITEM=([^=\n]+)=(.*)")
 

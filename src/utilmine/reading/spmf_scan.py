@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from utilmine.data.money import MAX_DECIMALS, MAX_TOTAL
-from utilmine.kernels import Bytes, Codes, Ints, Marks, helper, kernel, unsigned
+from utilmine.runtime.jit import Bytes, Codes, Ints, Marks, helper, kernel, unsigned
 
 OK, BAD_NUMBER, BAD_COUNT, BAD_FIELDS = range(4)
 # What a byte is to the scanner. A space between words can be part of a PAMI item.

@@ -11,11 +11,11 @@ import polars as pl
 from utilmine import limits
 from utilmine.data.summary import Summary
 from utilmine.errors import InputError
-from utilmine.kernels import Marks
 from utilmine.reading.column import Column, ColumnBuilder
 from utilmine.reading.frames import ROW_NUMBERS, Part
 from utilmine.reading.roles import ColumnRequest
-from utilmine.threads import run_all
+from utilmine.runtime.jit import Marks
+from utilmine.runtime.threads import run_all
 
 _ROWS_FOR_THREADS = 20_000
 
@@ -39,6 +39,8 @@ class Table:
     summary: Summary
     labels: pl.DataFrame | None = None  # Once items are read: see `labels.count_labels`.
     unlisted: pl.Series | None = None  # The items that a product table lacks.
+
+    keeps_time: bool = False  # Whether baskets are tagged with their time.
 
     def __contains__(self, role: str) -> bool:
         return role in self.columns

@@ -1,14 +1,18 @@
 """Times as people write them. The column as a whole decides how its dates are read."""
 
+import contextlib
+from fractions import Fraction
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
-from utilmine.checks import positive_number
+from utilmine.data.runs import count_codes
 from utilmine.errors import InputError, UsageError
-from utilmine.kernels import Ints
+from utilmine.options.values import positive_number
 from utilmine.reading.column import Column, as_text
 from utilmine.reading.numbers import read_amounts
+from utilmine.runtime.jit import Ints
 
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 _FIELD = r"\d{1,4}|[a-z]{3,9}"
@@ -29,7 +33,7 @@ _ORDERS = {
     "%m/%d/%Y": ("third", "first", "second"),
     "%y/%m/%d": ("first", "second", "third"),
 }
-_ADVICE = "Say how to read it with --time-format, such as %d/%m/%Y or '%m/%d/%Y %H:%M'."
+_ADVICE = "Say how to read it with `time_format`, such as %d/%m/%Y or '%m/%d/%Y %H:%M'."
 
 
 class Times(NamedTuple):
@@ -40,7 +44,11 @@ class Times(NamedTuple):
 
 
 def read_times(
-    column: Column, time_format: str | None, step: str | None, decimal: str | None
+    column: Column,
+    time_format: str | None,
+    step: str | None,
+    decimal: str | None,
+    local: bool = False,
 ) -> Times:
     """With a step, times are cut to its start on the local clock, so that a day is a day."""
     values = column.values
@@ -49,17 +57,30 @@ def read_times(
     elif time_format:
         moments = _formatted(column, time_format)
     elif values.dtype == pl.String and values.str.to_lowercase().str.contains(_MOMENT).any():
-        moments = _written(column, on_local_clock=step is not None)
+        moments = _written(column, on_local_clock=local or step is not None)
     else:
         return _numbered(column, step, decimal)
+    if local:
+        moments = moments.dt.replace_time_zone(None)
     if step is not None:
         try:
             moments = moments.dt.replace_time_zone(None).dt.truncate(str(step))
         except pl.exceptions.PolarsError:
             raise UsageError(
-                f"--step is a length of time such as 1h, 1d, 1w or 1mo, not {step!r}."
+                f"`step` is a length of time such as 1h, 1d, 1w or 1mo, not {step!r}."
             ) from None
     return Times(moments.dt.epoch("us").to_numpy(), True)
+
+
+def read_local_times(column: Column, time_format: str | None) -> Ints:
+    """Microseconds on the local clock. A value that is blank, or a bare number, gets NaT's."""
+    numbers = np.full(len(column.values), np.iinfo(np.int64).min)
+    is_given = column.values.is_not_null().to_numpy()
+    if is_given.any():
+        times = read_times(column.only(is_given[column.codes]), time_format, None, None, True)
+        if times.are_dates:
+            numbers[is_given & (count_codes(column.codes, len(numbers)) > 0)] = times.numbers
+    return numbers
 
 
 def _numbered(column: Column, step: str | None, decimal: str | None) -> Times:
@@ -73,12 +94,14 @@ def _numbered(column: Column, step: str | None, decimal: str | None) -> Times:
         return Times(amounts.units, False)
     if str(step)[-1:].isalpha():
         raise UsageError(
-            f"--step {step} needs dates, but column {column.header!r} holds numbers. Give a bare "
-            "number, or a --time-format such as %Y%m%d, or %s for seconds since 1970."
+            f"`step` {step} needs dates, but column {column.header!r} holds numbers. Give a bare "
+            "number, or a `time_format` such as %Y%m%d, or %s for seconds since 1970."
         )
-    size = positive_number("step", step) * 10**amounts.scale
-    if size.denominator > 1 or size > 2**62:
-        raise UsageError(f"--step {step} does not suit the numbers in column {column.header!r}.")
+    size = Fraction(0)
+    with contextlib.suppress(ValueError):
+        size = positive_number(step) * 10**amounts.scale
+    if size.denominator > 1 or not 0 < size <= 2**62:
+        raise UsageError(f"`step` {step} does not suit the numbers in column {column.header!r}.")
     return Times(amounts.units // int(size), False)
 
 
@@ -86,8 +109,8 @@ def _formatted(column: Column, time_format: str) -> pl.Series:
     try:
         moments = as_text(column.values).str.to_datetime(time_format, time_unit="us", strict=False)
     except pl.exceptions.PolarsError as error:
-        raise UsageError(f"--time-format {time_format!r}: {str(error).splitlines()[0]}") from None
-    column.refuse(moments.is_null(), f"does not fit --time-format {time_format}")
+        raise UsageError(f"`time_format` {time_format!r}: {str(error).splitlines()[0]}") from None
+    column.refuse(moments.is_null(), f"does not fit `time_format` {time_format}")
     if "%Y" in time_format:
         column.refuse(moments.dt.year() < 100, "has a two-digit year, which is %y.")
     return moments

@@ -1,26 +1,24 @@
 """What each line of a table is worth."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 
 from utilmine.data.money import Amounts, summable
 from utilmine.errors import UsageError
+from utilmine.options.reading import ReadOptions
 from utilmine.reading.numbers import read_amounts
 from utilmine.reading.returns import net_of_returns
 from utilmine.reading.table import Table
 
 
-def line_values(table: Table, options: Mapping[str, Any]) -> Amounts:
+def line_values(table: Table, options: ReadOptions) -> Amounts:
     """Utility, or quantity × (price − cost), or else 1. Dropped returns leave the table."""
     roles = [role for role in ("utility", "quantity", "price", "cost") if role in table]
-    distinct = read_amounts([table[role] for role in roles], options.get("decimal"))
+    distinct = read_amounts([table[role] for role in roles], options.decimal)
     parts = {
         role: amounts._replace(units=amounts.units[table[role].codes])
         for role, amounts in zip(roles, distinct, strict=True)
     }
-    if options.get("returns", "keep") != "keep":
+    if options.returns != "keep":
         parts = _without_returns(table, parts, options)
     if not parts:
         return Amounts(np.ones(len(table["item"].codes), np.int64), 0)
@@ -32,15 +30,15 @@ def line_values(table: Table, options: Mapping[str, Any]) -> Amounts:
 
 
 def _without_returns(
-    table: Table, parts: dict[str, Amounts], options: Mapping[str, Any]
+    table: Table, parts: dict[str, Amounts], options: ReadOptions
 ) -> dict[str, Amounts]:
     """A return has a negative quantity, or with `utility` a negative value; a loss is no return."""
     if not (role := next((role for role in ("quantity", "utility") if role in parts), None)):
         raise UsageError(
-            "--returns needs --quantity or --utility, to tell which lines are returns."
+            "`returns` needs `quantity` or `utility`, to tell which lines are returns."
         )
     amounts = parts[role].units
-    if options["returns"] == "drop":
+    if options.returns == "drop":
         is_kept = table.skip({"return": amounts < 0})
     else:
         left = net_of_returns(table, amounts, parts.get("price", parts[role]).units, options)

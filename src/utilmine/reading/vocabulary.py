@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from utilmine import limits
-from utilmine.kernels import Bytes, Codes, Ints, Records, helper, kernel, record, unsigned
 from utilmine.reading.spmf_scan import FIRST_WORD, INNER_SPACE
+from utilmine.runtime.jit import Bytes, Codes, Ints, Records, helper, kernel, record, unsigned
 
 _WORD = record(key="i8", start="i8", length="u4", next="u4")
 _SPELLED_BY_KEY = 7  # Bytes that fit a key without loss.

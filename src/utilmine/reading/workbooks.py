@@ -38,7 +38,7 @@ def open_sheets(workbook: Workbook, request: ColumnRequest, wanted: Sequence[str
     if len(best) > 1 and scores[best[0]][0]:
         raise UsageError(
             f"Several sheets of {workbook.path} have the columns: {', '.join(map(repr, best))}. "
-            "Pick with --sheet; repeat it to read more than one."
+            "Pick with `sheet`; repeat it to read more than one."
         )
     return [parts[best[0]]]
 

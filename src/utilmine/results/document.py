@@ -1,41 +1,32 @@
-"""A result as something to send on: its best part, with all that a reader needs to know."""
+"""What a report and a workbook tell their reader, beside the rows."""
 
-from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from utilmine.data.patterns import PatternArrays
 from utilmine.data.summary import counted
-from utilmine.results.legend import Legend
-from utilmine.results.view import money
-from utilmine.search.ranking import best_of
+from utilmine.options.declaration import with_flags
+
+if TYPE_CHECKING:
+    from utilmine.results.patterns import Patterns
 
 
-@dataclass(frozen=True)
-class Document:
-    title: str
-    asked: list[str]
-    notes: list[str]
-    patterns: PatternArrays
-    legend: Legend
-    average: bool
+def extent(result: "Patterns", most: int) -> str:
+    """Says which rows a document of at most that many holds."""
+    if len(result) <= most:
+        return f"{counted(len(result), 'pattern')}."
+    return f"The first {most:,} of {len(result):,} patterns. A CSV or Parquet file holds them all."
 
-    def best_part(self, most: int) -> tuple[PatternArrays, str]:
-        """Up to `most` patterns, and a sentence that says which they are."""
-        if (size := self.patterns.size) <= most:
-            return self.patterns, f"{counted(size, 'pattern')}."
-        best = best_of(self.patterns, most, False, self.average)
-        return (
-            best,
-            f"The best {most:,} of {size:,} patterns. A CSV or Parquet file holds them all.",
-        )
 
-    @property
-    def data_facts(self) -> list[str]:
-        data = self.legend.data
-        # File names only: a folder's name is nobody else's business.
-        files = ", ".join(path.name for path in data.summary.files)
-        return [
-            *[files] * bool(files),
-            f"{counted(data.summary.lines, 'line')} read; {data.headline}",
-            f"{money(data.positive_total, data.scale)} of positive utility",
-            *data.summary.notes(),
-        ]
+def job_notes(result: "Patterns") -> list[str]:
+    return [with_flags(note) for note in (*result.origin.notes, result.stopped) if note]
+
+
+def data_facts(result: "Patterns") -> list[str]:
+    data = result.table(0).data
+    # File names only: a folder's name is nobody else's business.
+    facts = [
+        ", ".join(path.name for path in data.summary.files),
+        f"{counted(data.summary.lines, 'line')} read; {data.headline}",
+        f"{data.money(data.positive_total)} of positive utility",
+        *map(with_flags, data.summary.notes()),
+    ]
+    return list(filter(None, facts))

@@ -3,7 +3,7 @@
 import contextlib
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 from utilmine.data.patterns import PatternArrays
 from utilmine.errors import OutputError, UsageError
 from utilmine.results.destination import draft_of, explained
-from utilmine.results.legend import Legend
+from utilmine.results.table import PatternTable
 from utilmine.results.writers import open_writer
 
 
@@ -20,21 +20,29 @@ class PartFolder:
     """Anyone may write a new part. Only those listed in `parts` become the result."""
 
     draft: Path
-    legend: Legend
+    tabulate: Callable[[PatternArrays], PatternTable]
     parts: list[Path] = field(default_factory=list)
 
     def new_part(self) -> Path:
         return self.draft / f"{secrets.token_hex(8)}.parquet"
 
-    def __call__(self, patterns: PatternArrays) -> None:
-        with open_writer(part := self.new_part(), self.legend) as writer:
-            writer.write_in_order(patterns, None, threads=1)
+    @contextlib.contextmanager
+    def writing(self, part: Path) -> Iterator[Callable[[PatternArrays], None]]:
+        with open_writer(part, self.tabulate(PatternArrays.blank())) as writer:
+            yield lambda patterns: writer.write_batch(self.tabulate(patterns))
+
+    def add(self, table: PatternTable) -> None:
+        with open_writer(part := self.new_part(), table) as writer:
+            writer.write_in_order(table, None, threads=1)
         self.parts.append(part)
+
+    def __call__(self, patterns: PatternArrays) -> None:
+        self.add(self.tabulate(patterns))
 
 
 def check_folder(output: Any) -> None:
     if not isinstance(output, str | Path):
-        raise UsageError("--partitioned needs -o, the folder to write.")
+        raise UsageError("`partitioned` needs `output`, the folder to write.")
     with explained(path := Path(output).expanduser()):
         if path.exists() and (not path.is_dir() or any(path.iterdir())):
             raise OutputError(f"{path} exists already. Name a new folder, or an empty one.")
@@ -43,13 +51,12 @@ def check_folder(output: Any) -> None:
 
 
 @contextlib.contextmanager
-def open_folder(output: Any, legend: Legend) -> Iterator[PartFolder]:
+def open_folder(
+    output: Any, tabulate: Callable[[PatternArrays], PatternTable]
+) -> Iterator[PartFolder]:
     """The folder appears only if the block ends well."""
     path = Path(output).expanduser()
-    # Explaining patterns needs the rows, which must not travel with the legend.
-    folder = PartFolder(
-        draft_of(path.resolve()), Legend(legend.data, extra_columns=legend.extra_columns)
-    )
+    folder = PartFolder(draft_of(path.resolve()), tabulate)
     with explained(path):
         try:
             (result := folder.draft / "result").mkdir(parents=True)
@@ -58,6 +65,8 @@ def open_folder(output: Any, legend: Legend) -> Iterator[PartFolder]:
                 folder(PatternArrays.blank())
             for number, part in enumerate(folder.parts):
                 part.rename(result / f"part-{number:05}.parquet")
+            if path.exists():  # Windows cannot rename over a folder, even an empty one.
+                path.resolve().rmdir()
             result.replace(path.resolve())
         finally:
             # Workers may still be writing. Moved first, the draft can gain no part as it goes.

@@ -3,118 +3,123 @@
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
-import nanoarrow as na
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from utilmine.data.money import Amounts
-from utilmine.data.patterns import SAME_STEP, PatternArrays
-from utilmine.kernels import Floats, Ints
-from utilmine.results.legend import Legend, Lists
-from utilmine.results.spelling import Labels, spell
+from utilmine.data.notation import ITEM_JOINER, quoted
+from utilmine.data.patterns import ITEM_BITS, PatternArrays
+from utilmine.results.spelling import Spelling, spell
+from utilmine.results.table import Column, Labels, Lists, PatternTable
+from utilmine.runtime.jit import Ints
 
-# "typed" has lists and float utilities, "exact" lists and decimals, "flat" text and decimals.
-Style: TypeAlias = Literal["typed", "exact", "flat"]
+# Whether patterns are lists or text, and money floats or decimals:
+# "typed" lists and floats, "text" text and floats, "exact" lists and decimals, "flat" neither.
+Style: TypeAlias = Literal["typed", "text", "exact", "flat"]
 
 
 class Tabulator:
-    """Turns batches of patterns into tables with the same columns."""
+    """Turns batches of one result into tables with the same columns."""
 
-    def __init__(self, legend: Legend, style: Style) -> None:
-        self._legend, self._style = legend, style
+    def __init__(self, like: PatternTable, style: Style) -> None:
+        self._kind, self._catalog = like.kind, like.data.catalog
+        self._as_text, self._as_decimals = style in ("text", "flat"), style in ("exact", "flat")
 
-    def __call__(self, patterns: PatternArrays) -> pl.DataFrame:
-        legend, lengths = self._legend, patterns.lengths
-        columns = {
-            "pattern": self._items(patterns, as_ids=False),
-            "length": lengths,
-            "utility": self._utilities(patterns.utilities),
-            "average_utility": nearest_quotients(
-                patterns.utilities, lengths * 10**legend.data.scale
-            ),
-            "share": legend.shares(patterns),
-            "support": patterns.supports.copy(),
-        }
-        if legend.data.catalog.named:
-            columns["item_ids"] = self._items(patterns, as_ids=True)
-        extras = legend.measures(patterns) | legend.extra_columns(patterns)
-        return pl.DataFrame(columns | {name: self._extra(extra) for name, extra in extras.items()})
+    def __call__(self, table: PatternTable) -> pl.DataFrame:
+        # As lists, a rule could not be told from a sequence of two steps.
+        as_text = self._as_text or self._kind.is_rule
+        columns = {"pattern": self._patterns(table.patterns, "names", as_text)}
+        if self._kind.is_rule:
+            for name, side in zip(
+                ("antecedent", "consequent"), table.patterns.sides(), strict=True
+            ):
+                columns[name] = self._patterns(side, "names", self._as_text, is_set=True)
+        for name, column in table.columns().items():
+            columns[name] = self._series(column)
+            if name == "support" and self._catalog.named:
+                columns["item_ids"] = self._patterns(table.patterns, "ids", as_text)
+        return pl.DataFrame(columns)
 
-    def _extra(self, column: Any) -> Any:
+    def _series(self, column: Column) -> pl.Series:
         if isinstance(column, PatternArrays):
-            return self._items(column, as_ids=False)
+            return self._patterns(column, "names", self._as_text)
         if isinstance(column, Amounts):
-            return self._utilities(column.units)
-        if not isinstance(column, Lists):
-            return column
-        elements = column.elements
-        if isinstance(elements, Amounts):
-            elements = Tabulator(self._legend, "typed")._utilities(elements.units)
-        lists = _lists(elements, column.offsets)
-        if self._style != "flat":
-            return lists
-        return (
-            lists.to_frame("_")
-            .to_struct()
-            .struct.json_encode()
-            .str.strip_prefix('{"_":')
-            .str.head(-1)
-        )
+            return _decimals(column) if self._as_decimals and column.scale else _numbers(column)
+        if isinstance(column, Labels):
+            return _labels(column)
+        if isinstance(column, Lists):
+            offsets, elements = column
+            values = _numbers(elements) if isinstance(elements, Amounts) else _labels(elements)
+            return _json(_lists(values, offsets)) if self._as_text else _lists(values, offsets)
+        return pl.Series(column.copy(), nan_to_null=True)
+
+    def _patterns(
+        self, patterns: PatternArrays, by: str, as_text: bool, is_set: bool = False
+    ) -> pl.Series:
+        if as_text:
+            text, offsets = spell(patterns, self._spellings[by])
+            return _from_buffers(pa.large_string(), patterns.size, offsets, text)
+        items = self._labels[by].gather(patterns.tokens & ITEM_BITS)
+        if is_set or not self._kind.joiner:
+            return _lists(items, patterns.offsets)
+        part_offsets = patterns.part_offsets()
+        return _lists(_lists(items, part_offsets), part_offsets.searchsorted(patterns.offsets))
 
     @cached_property
-    def _names(self) -> pl.Series:
-        return pl.Series(self._legend.data.catalog.names, dtype=pl.String)
+    def _texts(self) -> dict[str, list[str]]:
+        catalog = self._catalog
+        return {"names": catalog.names} | ({"ids": catalog.ids} if catalog.named else {})
 
     @cached_property
-    def _ids(self) -> pl.Series:
-        return pl.Series(self._legend.data.catalog.ids, dtype=pl.String)
+    def _labels(self) -> dict[str, pl.Series]:
+        return {by: pl.Series(texts, dtype=pl.String) for by, texts in self._texts.items()}
 
-    def _items(self, patterns: PatternArrays, as_ids: bool) -> pl.Series:
-        if self._style == "flat":
-            return _texts(patterns, self._legend.id_labels if as_ids else self._legend.name_labels)
-        labels = self._ids if as_ids else self._names
-        if not self._legend.has_steps:
-            return _lists(labels.gather(patterns.tokens), patterns.offsets)
-        step_offsets = np.flatnonzero(np.append(patterns.tokens < SAME_STEP, True))
-        steps = _lists(labels.gather(patterns.tokens & (SAME_STEP - 1)), step_offsets)
-        return _lists(steps, step_offsets.searchsorted(patterns.offsets))
-
-    def _utilities(self, units: Ints) -> pl.Series:
-        scale = self._legend.data.scale
-        if not scale:
-            return pl.Series(units.copy())
-        if self._style == "typed":
-            return pl.Series(nearest_quotients(units, np.full(len(units), 10**scale)))
-        limbs = np.column_stack([units, units >> 63]).view(np.uint8).ravel()
-        return pl.Series(
-            na.c_array_from_buffers(na.decimal128(38, scale), len(units), [None, limbs])
-        )
+    @cached_property
+    def _spellings(self) -> dict[str, Spelling]:
+        joiners = ITEM_JOINER, self._kind.joiner, ""
+        return {by: Spelling.of(quoted(texts), *joiners) for by, texts in self._texts.items()}
 
 
 def json_lines(table: pl.DataFrame) -> pl.DataFrame:
     """Each row as JSON. Polars would quote an exact decimal, which readers want as a number."""
     rows = pl.struct(pl.all()).struct.json_encode()
-    return table.select(rows.str.replace_all(r'(,"utility(?:[^"\\]|\\.)*":)"([^"]*)"', "${1}${2}"))
+    decimals = r'(,"(?:utility(?:[^"\\]|\\.)*|\w+_utility)":)"([^"]*)"'
+    return table.select(rows.str.replace_all(decimals, "${1}${2}"))
 
 
-def nearest_quotients(units: Ints, divisors: Ints) -> Floats:
-    """The floats nearest to the exact quotients."""
-    quotients = units / divisors
-    # NumPy rounds larger integers before it divides them; Python does not.
-    large = np.flatnonzero(np.abs(units) > 2**53)
-    quotients[large] = units[large].astype(object) / divisors[large].astype(object)
-    return quotients
+def _numbers(amounts: Amounts) -> pl.Series:
+    return pl.Series(amounts.quotients(1) if amounts.scale else amounts.units.copy())
 
 
-def _texts(patterns: PatternArrays, labels: Labels) -> pl.Series:
-    text, offsets = spell(patterns, labels)
-    return pl.Series(
-        na.c_array_from_buffers(na.large_string(), patterns.size, [None, offsets, text])
-    )
+def _decimals(amounts: Amounts) -> pl.Series:
+    limbs = np.column_stack([amounts.units, amounts.units >> 63])
+    return _from_buffers(pa.decimal128(38, amounts.scale), len(limbs), limbs.ravel())
+
+
+def _labels(labels: Labels) -> pl.Series:
+    if labels.names is None:
+        return pl.Series(labels.codes + 1).cast(pl.String)
+    return pl.Series(labels.names, dtype=pl.String).gather(labels.codes)
+
+
+def _json(lists: pl.Series) -> pl.Series:
+    return lists.to_frame("_").to_struct().struct.json_encode().str.slice(len('{"_":')).str.head(-1)
 
 
 def _lists(elements: pl.Series, offsets: Ints) -> pl.Series:
     """Cut a series into lists. Polars cannot take offsets itself, but Arrow can, with no copy."""
-    (child,) = na.c_array_stream(elements.rechunk())
-    kind, count = na.large_list(child.schema), len(offsets) - 1
-    return pl.Series(na.c_array_from_buffers(kind, count, [None, offsets], children=[child]))
+    child = pa.chunked_array(elements.rechunk()).chunk(0)
+    return _from_buffers(pa.large_list(child.type), len(offsets) - 1, offsets, children=[child])
+
+
+def _from_buffers(kind: Any, size: int, *arrays: Any, children: Any = None) -> pl.Series:
+    buffers = [None, *map(pa.py_buffer, arrays)]
+    return pl.Series(_Exported(pa.Array.from_buffers(kind, size, buffers, children=children)))
+
+
+class _Exported:
+    """Only an array's C interface. Given the array itself, Polars loads `pyarrow.compute`."""
+
+    def __init__(self, array: Any) -> None:
+        self.__arrow_c_array__ = array.__arrow_c_array__

@@ -1,68 +1,162 @@
 """The result of a job."""
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, BinaryIO
+import operator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, Self, overload
 
 import numpy as np
 
-from utilmine.data.patterns import PatternArrays
+from utilmine.data.database import Database
+from utilmine.data.patterns import Occurrences
 from utilmine.data.summary import counted
-from utilmine.errors import INCOMPLETE, UsageError
-from utilmine.extras import require
-from utilmine.kernels import Ints
-from utilmine.options import FilePath
-from utilmine.results.document import Document
-from utilmine.results.legend import Legend
+from utilmine.errors import UsageError, require
+from utilmine.options.query import Query
+from utilmine.results.destination import replacing
+from utilmine.results.table import PatternTable
 from utilmine.results.view import view
-from utilmine.results.writers import is_document, open_writer, write_document
-from utilmine.search.query import Query
-from utilmine.threads import usable_cores
+from utilmine.results.writers import check_output, is_document, open_writer
+from utilmine.runtime.jit import Ints
+from utilmine.runtime.threads import usable_cores
 
 if TYPE_CHECKING:
     import polars as pl
 
+_ROWS_AT_ONCE = 10_000
 
-@dataclass(repr=False, eq=False)
-class Patterns:
-    """A table of patterns, and how it came about.
 
-    Its columns are `pattern`, `length`, `utility`, `average_utility`, `share`, `support`,
-    `item_ids` where names differ from ids, `lift` and `all_confidence` for itemsets, and then
-    the job's own. `complete` is false if a limit cut the search short. `timings` gives the
-    seconds of each stage, and `notes` what a reader should know, such as a guarantee. After
-    approximate mining, `sampled_rows` is the size of the sample, and `confidence` that of no
-    pattern being missing, where it is known.
-    """
+class PatternList(list[Any]):
+    """A row's pattern. `explain` can tell it from a list of several patterns."""
 
-    _arrays: PatternArrays | None  # None if the rows were streamed to a file.
-    _legend: Legend
-    _count: int
+
+class PatternRow(dict[str, Any]):
+    """One row of a result. Its columns are keys, and attributes too."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(name)
+        return self[name]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How a result came about."""
+
+    title: str  # The job's question.
+    asked: tuple[str, ...]  # The options that shaped it, as flags.
     query: Query
-    complete: bool = True
+    notes: tuple[str, ...]
+    timings: dict[str, float]
+    stopped: str = ""  # Why the search was cut short, if it was.
+    exact_up_to: int | None = None
     sampled_rows: int | None = None
     confidence: float | None = None
-    notes: list[str] = field(default_factory=list)
-    timings: dict[str, float] = field(default_factory=dict)
-    _title: str = "Patterns"
-    _asked: list[str] = field(default_factory=list)
-    # The order that the arrays are yet to be put in. A file is quicker written straight from it.
-    _order: Ints | None = None
+    # Each item's part in the first patterns, by their tokens. Charts need no data, given these.
+    item_utilities: Mapping[bytes, Ints] = field(default_factory=dict)
+
+
+def _from_origin(name: str, about: str) -> Any:
+    return property(operator.attrgetter(f"origin.{name}"), doc=about)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Patterns:
+    """A table of patterns, as a value: it holds no data, and can be pickled.
+
+    `result["utility"]` is a column, `result[0]` a row and `result[:5]` another result. Looping
+    gives the rows. Any library that takes an Arrow stream takes a result.
+
+    >>> best = um.mine_itemsets("examples/shop.csv", name="name", min_length=2)
+    >>> best[0].pattern, best[0].support
+    (['Brie de Meaux', 'Fig chutney', 'Rioja Reserva'], 109)
+    >>> len(best.filter(lambda row: "Fig chutney" in row.pattern)[:3])
+    3
+    """
+
+    origin: Origin
+    _table: PatternTable
+    _order: Ints | None = None  # Of the table's rows. A file is quicker written straight from it.
+    _streamed: int | None = None  # The number of rows, if they went to the output and not here.
+
+    query: ClassVar[Query] = _from_origin("query", "What was asked, with the defaults filled in.")
+    timings: ClassVar[dict[str, float]] = _from_origin("timings", "The seconds of each stage.")
+    stopped: ClassVar[str] = _from_origin("stopped", "Why the search was cut short, if it was.")
+    exact_up_to: ClassVar[int | None] = _from_origin(
+        "exact_up_to", "After a stop: no pattern of up to this many items is missing."
+    )
+    sampled_rows: ClassVar[int | None] = _from_origin("sampled_rows", "The size of a mined sample.")
+    confidence: ClassVar[float | None] = _from_origin(
+        "confidence", "After mining a sample: the chance that no pattern is missing, if known."
+    )
+
+    @property
+    def complete(self) -> bool:
+        """False if a limit cut the search short."""
+        return not self.stopped
+
+    @property
+    def notes(self) -> list[str]:
+        """All that the command's summary says: guarantees, advice, and how the data was read."""
+        return [*self.origin.notes, *self._table.data.summary.notes()]
+
+    @property
+    def columns(self) -> list[str]:
+        return self._frame(self._table.take(np.empty(0, np.int64))).columns
 
     def __len__(self) -> int:
-        return self._count
+        return len(self._table) if self._streamed is None else self._streamed
 
     def __repr__(self) -> str:
-        if self._arrays is None:
+        if self._streamed is not None:
             return f"<{counted(len(self), 'pattern')}, streamed to the output>"
         return self.to_text(rows=20)
 
-    def to_polars(self) -> "pl.DataFrame":
-        from utilmine.results.frames import Tabulator
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Patterns) and self.to_polars().equals(other.to_polars())
 
-        return Tabulator(self._legend, "typed")(self._rows())
+    @overload
+    def __getitem__(self, key: int) -> PatternRow: ...
+    @overload
+    def __getitem__(self, key: str) -> "pl.Series": ...
+    @overload
+    def __getitem__(self, key: slice | Iterable[int] | Iterable[bool]) -> Self: ...
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, str):
+            if key not in self.columns:
+                raise KeyError(f"There is no column {key!r}. The columns are {self.columns}.")
+            return self.to_polars()[key]
+        if isinstance(key, slice):
+            return self._only(np.arange(*key.indices(len(self))))
+        if isinstance(key, Iterable):
+            return self._only(np.arange(len(self))[list(key)])
+        return next(iter(self._only(np.array([range(len(self))[key]]))))
 
-    def to_pandas(self) -> Any:
-        """A pandas table. `pattern` is backed by Arrow, so it costs no object per row."""
+    def __iter__(self) -> Iterator[PatternRow]:
+        for start in range(0, len(self), _ROWS_AT_ONCE):
+            for row in map(PatternRow, self[start : start + _ROWS_AT_ONCE].to_polars().to_dicts()):
+                if isinstance(row["pattern"], list):
+                    row["pattern"] = PatternList(row["pattern"])
+                yield row
+
+    def filter(self, condition: "pl.Expr | Callable[[PatternRow], bool] | Iterable[bool]") -> Self:
+        """The rows that pass a Polars expression, a function of a row, or a mask."""
+        import polars as pl
+
+        if isinstance(condition, pl.Expr):
+            condition = self.to_polars().select(condition).to_series().fill_null(False)
+        passes = list(map(condition, self) if callable(condition) else condition)
+        if len(passes) != len(self):
+            raise UsageError(f"The mask has {len(passes):,} values, for {len(self):,} rows.")
+        return self._only(np.flatnonzero(passes))
+
+    def to_polars(self, text: bool = False) -> "pl.DataFrame":
+        """With `text`, patterns and other lists are text, which joins and databases can take."""
+        return self._frame(self.table(), text)
+
+    def to_pandas(self, text: bool = False) -> Any:
+        """The same for pandas. Lists are backed by Arrow, so they cost no object per row."""
         import pyarrow as arrow
 
         pandas = require("pandas", extra="pandas")
@@ -70,49 +164,81 @@ class Patterns:
         def column_type(kind: Any) -> Any:
             return pandas.ArrowDtype(kind) if arrow.types.is_nested(kind) else None
 
-        return self.to_polars().to_arrow().to_pandas(types_mapper=column_type)
+        return self.to_polars(text).to_arrow().to_pandas(types_mapper=column_type)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.to_polars().to_arrow().__arrow_c_stream__(requested_schema)
+
+    def matrix(self, data: Database) -> tuple[Any, list[str]]:
+        """Features for a model: each pattern's utility in each basket or sequence of any data.
+
+        It returns a SciPy sparse array, with a row for each of the data's rows and a column for
+        each pattern, and then the rows' ids.
+
+        >>> baskets = um.read_baskets("examples/shop.csv")
+        >>> features, ids = um.mine_itemsets(baskets, top=5).matrix(baskets)
+        >>> features.shape, len(ids)
+        ((1111, 5), 1111)
+        """
+        sparse, table = require("scipy.sparse", extra="matrix"), self.table()
+        if not isinstance(data, table.kind.database):
+            raise UsageError(f"This needs what read_{table.kind.database.noun}s returns.")
+        data, patterns = data.translated(table.patterns, table.data.catalog)
+        found = Occurrences.joined(
+            table.kind.occurrences(data, patterns, self.query, usable_cores())
+        )
+        values = found.utilities / 10**data.scale if data.scale else found.utilities
+        features = sparse.csc_array((values, found.rows, found.offsets), (len(data), len(self)))
+        return features.tocsr(), data.row_ids()
 
     def to_text(self, rows: int = 1000, width: int = 100) -> str:
         """The first rows as an aligned table."""
         from utilmine.results.terminal import pattern_table
 
-        shown = self._kept().take(
-            np.arange(min(rows, len(self))) if self._order is None else self._order[:rows]
-        )
-        return pattern_table(view(shown, self._legend, self.query.average), len(self), width)
+        return pattern_table(view(self.table(rows)), len(self), width)
 
     def plot(self, top: int = 15) -> Any:
-        """The best patterns as an Altair chart of bars, split by item."""
-        from utilmine.results.chart import bar_chart
+        """The first patterns as an Altair chart of bars, split by item."""
+        from utilmine.results.report import bar_chart
 
-        return bar_chart(self._document(), top)
+        return bar_chart(self, top)
 
     def _repr_html_(self) -> str | None:
         from utilmine.results.report import notebook_table
 
-        return None if self._arrays is None else notebook_table(self._document())
+        return notebook_table(self) if self._streamed is None else None
 
-    def write(self, output: FilePath | BinaryIO, *, threads: int | None = None) -> None:
+    def write(self, output: str | PathLike[str] | BinaryIO, *, threads: int | None = None) -> None:
         """Write .csv, .tsv, .parquet, .jsonl, SPMF .txt, .xlsx or .html, whole or not at all."""
-        if is_document(output):
-            write_document(output, self._document())
-            return
-        rows = self._kept()
-        with open_writer(output, self._legend) as writer:
-            writer.write_in_order(rows, self._order, threads or usable_cores())
+        self._require_rows()
+        if not is_document(output):
+            with open_writer(output, self._table) as writer:
+                return writer.write_in_order(self._table, self._order, threads or usable_cores())
+        from utilmine.results import report, workbook
 
-    def _document(self) -> Document:
-        notes = [*self.notes, *[INCOMPLETE] * (not self.complete)]
-        return Document(
-            self._title, self._asked, notes, self._rows(), self._legend, self.query.average
-        )
+        check_output(output, self._table.data.summary.files)
+        path = Path(output).expanduser()  # type: ignore[arg-type]
+        with replacing(path) as file:
+            is_page = path.suffix.lower() == ".html"
+            return (report.write_report if is_page else workbook.write_workbook)(file, self)
 
-    def _rows(self) -> PatternArrays:
+    def table(self, rows: int | None = None) -> PatternTable:
+        """The first rows or all of them, encoded, for utilmine's own writers and views."""
+        self._require_rows()
         if self._order is not None:
-            self._arrays, self._order = self._kept().take(self._order), None
-        return self._kept()
+            return self._table.take(self._order[:rows])
+        return self._table if rows is None else self._table.take(np.arange(min(rows, len(self))))
 
-    def _kept(self) -> PatternArrays:
-        if self._arrays is None:
+    def _only(self, rows: Ints) -> Self:
+        self._require_rows()
+        table = self._table.take(rows if self._order is None else self._order[rows])
+        return replace(self, _table=table, _order=None)
+
+    def _frame(self, table: PatternTable, text: bool = False) -> "pl.DataFrame":
+        from utilmine.results.frames import Tabulator
+
+        return Tabulator(table, "text" if text else "typed")(table)
+
+    def _require_rows(self) -> None:
+        if self._streamed is not None:
             raise UsageError("These patterns were streamed to the output, not kept. Read it back.")
-        return self._arrays

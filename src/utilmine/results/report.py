@@ -1,14 +1,16 @@
 """One offline page: the best patterns as bars, utility against support, and a table."""
 
 import math
-from typing import Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import jinja2
-import numpy as np
 
-from utilmine.results.document import Document
-from utilmine.results.view import Row, view
-from utilmine.search.ranking import best_of
+from utilmine.errors import require
+from utilmine.results.document import data_facts, extent, job_notes
+from utilmine.results.view import Item, Row, view
+
+if TYPE_CHECKING:
+    from utilmine.results.patterns import Patterns
 
 TABLE_ROWS = 1000
 BARS = 15
@@ -58,12 +60,15 @@ class Axis(NamedTuple):
         return [mark for mark in marks if self.low <= mark <= self.high]
 
 
-def write_report(file: BinaryIO, document: Document) -> None:
-    shown, extent = document.best_part(TABLE_ROWS)
-    rows, bars = view(shown, document.legend, document.average), bar_rows(document, BARS)
+def write_report(file: BinaryIO, result: "Patterns") -> None:
+    table, bars = result.table(TABLE_ROWS), bar_rows(result, BARS)
+    rows = view(table)
     page = _TEMPLATES.get_template("report.html").render(
-        document=document,
-        extent=extent,
+        origin=result.origin,
+        table=table,
+        notes=job_notes(result),
+        facts=data_facts(result),
+        extent=extent(result, TABLE_ROWS),
         rows=rows,
         bars=bars,
         widest=max((sum(max(0, _part(item)) for item in bar.items) for bar in bars), default=0)
@@ -75,20 +80,49 @@ def write_report(file: BinaryIO, document: Document) -> None:
     file.write(page.encode())
 
 
-def notebook_table(document: Document) -> str:
-    shown = document.patterns.between(0, min(_NOTEBOOK_ROWS, document.patterns.size))
-    rows = view(shown, document.legend, document.average)
-    return _TEMPLATES.get_template("notebook.html").render(document=document, rows=rows)
+def notebook_table(result: "Patterns") -> str:
+    rows, notes = view(result.table(_NOTEBOOK_ROWS)), result.origin.notes
+    return _TEMPLATES.get_template("notebook.html").render(
+        rows=rows, total=len(result), notes=notes
+    )
 
 
-def bar_rows(document: Document, count: int) -> list[Row]:
-    """The best distinct patterns, with each item's part."""
-    best = best_of(document.patterns, count * 100, False, document.average)
-    firsts: dict[bytes, int] = {}
-    for row in range(best.size):
-        firsts.setdefault(best.between(row, row + 1).tokens.tobytes(), row)
-    distinct = best.take(np.array(list(firsts.values())[:count], np.int64))
-    return view(distinct, document.legend, document.average, with_parts=True)
+def bar_rows(result: "Patterns", count: int) -> list[Row]:
+    """The first distinct patterns. One whose items' parts are unknown is a bar of one piece."""
+    rows = view(result.table(count * 10), result.origin.item_utilities)
+    return [
+        row
+        if row.items[0].part
+        else row._replace(items=[Item("", row.text(12), row.numbers["utility"])])
+        for row in list({row.text(len(row.items)): row for row in rows}.values())[:count]
+    ]
+
+
+def bar_chart(result: "Patterns", count: int) -> Any:
+    altair = require("altair", extra="charts")
+    parts = [
+        {"pattern": _inert(f"{rank}. {bar.text(6)}"), "rank": rank, "item": _inert(item.name)}
+        | {"place": place, "utility": item.part.value}
+        for rank, bar in enumerate(bar_rows(result, count), 1)
+        for place, item in enumerate(bar.items)
+        if item.part
+    ]
+    return (
+        altair.Chart(altair.InlineData(parts), title=result.origin.title)
+        .mark_bar()
+        .encode(
+            x="utility:Q",
+            y=altair.Y("pattern:N", title=None).sort(field="rank", op="min").axis(labelLimit=500),
+            color=altair.Color("item:N").scale(scheme="tableau20"),
+            order="place:Q",
+            tooltip=["item:N", "utility:Q"],
+        )
+    )
+
+
+def _inert(text: str) -> str:
+    """Altair puts data into pages unescaped, where "</script>" would break out."""
+    return text.replace("<", "\N{FULLWIDTH LESS-THAN SIGN}")
 
 
 def _part(item: Any) -> float:

@@ -5,39 +5,40 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from utilmine.data.patterns import SAME_STEP, PatternArrays
-from utilmine.kernels import Bytes, Ints, Records, helper, kernel, record, signed, unsigned
+from utilmine.data.money import Amounts
+from utilmine.data.patterns import ITEM_BITS, SAME_PART, PatternArrays
+from utilmine.runtime.jit import Bytes, Ints, Record, Records, helper, kernel, record, unsigned
 
 Words = NDArray[np.uint64]
-
-_LABEL = record(start="u4", width="u4")
-_UTILITY_MARK = int.from_bytes(b" #UTIL: ", "little")
-_LINE_END_BYTES = 48
+_PIECE = record(start="u4", width="u4")
+_NUMBER_BYTES = 24
 _NEWLINE, _POINT, _ZERO, _MINUS = b"\n.0-"
 _POWERS = 10 ** np.arange(19, dtype=np.uint64)
 
 
-class Labels(NamedTuple):
-    """Each item's text, followed by the joiner, in a form that is copied 8 bytes at a time."""
+class Spelling(NamedTuple):
+    """Pieces of text in a form that is copied 8 bytes at a time.
 
-    places: Records
+    An item's piece ends in the joiner, which another piece overwrites where a part ends.
+    """
+
+    pieces: Records  # The items, then the part joiner, the ending, and each field's mark.
     words: Words
+    items: int
     joiner_width: int
-    step_joiner: int  # As a word. It takes the joiner's place between steps.
-    step_joiner_width: int
     widest: int
 
     @classmethod
-    def of(cls, labels: list[str], joiner: str, step_joiner: str) -> "Labels":
-        """Labels must be free of line breaks. Itemsets have an empty step joiner."""
-        text = np.frombuffer(("\n".join(labels) + "\n").encode(), np.uint8)
-        widths = np.diff(np.flatnonzero(text == _NEWLINE), prepend=-1) - 1 + len(joiner)
-        places = np.empty(len(labels), _LABEL)
-        places["start"], places["width"] = widths.cumsum() - widths, widths
-        joined = np.frombuffer(bytearray((joiner.join(labels) + joiner).encode() + bytes(8)), "u1")
-        step_word = int.from_bytes(step_joiner.encode(), "little")
-        widest = int(widths.max()) + len(step_joiner)
-        return cls(places, _as_words(joined), len(joiner), step_word, len(step_joiner), widest)
+    def of(cls, labels: list[str], joiner: str, *others: str) -> "Spelling":
+        """Labels must be free of line breaks. Itemsets have an empty part joiner."""
+        text = np.frombuffer("\n".join([*labels, *others, ""]).encode(), np.uint8)
+        widths = np.diff(np.flatnonzero(text == _NEWLINE), prepend=-1) - 1
+        widths[: len(labels)] += len(joiner)
+        pieces = np.empty(len(widths), _PIECE)
+        pieces["start"], pieces["width"] = widths.cumsum() - widths, widths
+        joined = bytearray(joiner.join([*labels, "".join(others)]).encode() + bytes(16))
+        words, widest = _as_words(np.frombuffer(joined, np.uint8)), widths[: len(labels)].max()
+        return cls(pieces, words, len(labels), len(joiner), int(widest))
 
 
 def _as_words(text: Bytes) -> Words:
@@ -45,49 +46,59 @@ def _as_words(text: Bytes) -> Words:
     return np.ndarray(len(text) - 7, np.uint64, text, strides=1)
 
 
-def spell(patterns: PatternArrays, labels: Labels, spmf_scale: int = -1) -> tuple[Bytes, Ints]:
-    """The patterns' text and its offsets. Given a scale, each becomes an SPMF `#UTIL:` line."""
-    size = len(patterns.tokens) * labels.widest
-    if labels.widest > 16:  # Adding up is slower, but one long name must not reserve gigabytes.
-        widths = labels.places["width"][patterns.tokens & (SAME_STEP - 1)]
-        size = int(widths.sum()) + len(widths) * labels.step_joiner_width
-    text = np.empty(size + _LINE_END_BYTES * (patterns.size + 1), np.uint8)
+def spell(patterns: PatternArrays, spelling: Spelling, *fields: Amounts) -> tuple[Bytes, Ints]:
+    """The patterns' text and its offsets. Given fields, each becomes a line that ends in them."""
+    widths = spelling.pieces["width"]
+    size = len(patterns.tokens) * spelling.widest
+    if spelling.widest > 16:  # Adding up is slower, but one long name must not reserve gigabytes.
+        size = int(widths[patterns.tokens & ITEM_BITS].sum())
+    size += len(patterns.tokens) * int(widths[spelling.items])
+    line_end = int(widths[spelling.items :].sum()) + _NUMBER_BYTES * len(fields)
+    text = np.empty(size + line_end * patterns.size + 16, np.uint8)
     offsets = np.empty(patterns.size + 1, np.int64)
-    _spell(patterns, labels, spmf_scale, text, _as_words(text), offsets)
+    numbers = np.array([each.units for each in fields], np.int64).reshape(
+        len(fields), patterns.size
+    )
+    scales = np.array([each.scale for each in fields], np.int64)
+    _spell(patterns, spelling, numbers, scales, text, _as_words(text), offsets)
     return text[: offsets[-1]], offsets
 
 
 @kernel
 def _spell(
-    patterns: PatternArrays, labels: Labels, scale: int, text: Bytes, words: Words, offsets: Ints
+    patterns: PatternArrays,
+    spelling: Spelling,
+    numbers: Ints,
+    scales: Ints,
+    text: Bytes,
+    words: Words,
+    offsets: Ints,
 ) -> None:
-    at = offsets[0] = 0
+    part_joiner, ending = spelling.pieces[spelling.items], spelling.pieces[spelling.items + 1]
+    has_parts, at, offsets[0] = part_joiner.width > 0, 0, 0
     for row in range(len(patterns.utilities)):
         for token in patterns.tokens[patterns.offsets[row] : patterns.offsets[row + 1]]:
-            if labels.step_joiner_width and token < SAME_STEP and at > offsets[row]:
-                at = _end_step(labels, words, at)
-            label = labels.places[token & (SAME_STEP - 1)]
-            start, width = label.start, signed(label.width)
-            words[unsigned(at)] = labels.words[start]
-            done = 8
-            while done < width:
-                words[at + done] = labels.words[start + done]
-                done += 8
-            at += width
-        if labels.step_joiner_width and scale >= 0:
-            at = _end_step(labels, words, at)
-        at -= labels.joiner_width
-        if scale >= 0:
-            words[at] = _UTILITY_MARK
-            at = _write_decimal(text, at + 8, patterns.utilities[row], scale) + 1
-            text[at - 1] = _NEWLINE
+            if has_parts and token < SAME_PART and at > offsets[row]:
+                at = _copy(spelling, part_joiner, words, at - spelling.joiner_width)
+            at = _copy(spelling, spelling.pieces[unsigned(token & ITEM_BITS)], words, at)
+        at = _copy(spelling, ending, words, at - spelling.joiner_width)
+        for place in range(len(scales)):
+            at = _copy(spelling, spelling.pieces[spelling.items + 2 + place], words, at)
+            at = _write_decimal(text, at, numbers[place, row], scales[place])
+        if len(scales):
+            text[at], at = _NEWLINE, at + 1
         offsets[row + 1] = at
 
 
 @helper
-def _end_step(labels: Labels, words: Words, at: int) -> int:
-    words[at - labels.joiner_width] = labels.step_joiner
-    return at - labels.joiner_width + labels.step_joiner_width
+def _copy(spelling: Spelling, piece: Record, words: Words, at: int) -> int:
+    """Write a piece, and up to 8 bytes past its end; return that end."""
+    start, width = piece.start, piece.width
+    words[unsigned(at)], done = spelling.words[start], 8
+    while done < width:
+        words[at + done] = spelling.words[start + done]
+        done += 8
+    return at + width
 
 
 @helper

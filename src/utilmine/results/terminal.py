@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len, chop_cells
 
-from utilmine.results.notation import printable
+from utilmine.data.notation import printable
 from utilmine.results.view import Row
 
 _ITEMS_SHOWN = 12
+_HEADERS = {"average_utility": "average"}
 _NARROWEST_TEXT = 24
 _LINE_BREAK = "\n"
 
@@ -17,7 +18,8 @@ def pattern_table(rows: list[Row], total: int, width: int) -> str:
     if not rows:
         return "No patterns qualify."
     columns = {
-        printable(name): [row.numbers[name].text for row in rows] for name in rows[0].numbers
+        printable(_HEADERS.get(name, name)): [row.numbers[name].text for row in rows]
+        for name in rows[0].numbers
     }
     texts = [
         [*row.pieces(_ITEMS_SHOWN, with_parts=True), *(_LINE_BREAK + each for each in row.remarks)]

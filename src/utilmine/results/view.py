@@ -1,16 +1,19 @@
 """A few patterns as Python values, for the terminal, the report and charts."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from utilmine.data.money import Amounts, as_decimal
-from utilmine.data.patterns import SAME_STEP, PatternArrays
-from utilmine.results.legend import Legend, Lists
-from utilmine.results.notation import ITEM_JOINER, STEP_JOINER, quoted
+from utilmine.data.money import Amounts, shown_money
+from utilmine.data.notation import ITEM_JOINER, quoted
+from utilmine.data.patterns import ITEM_BITS, SAME_PART
+from utilmine.results.table import Column, Labels, Lists, PatternTable
+from utilmine.runtime.jit import Ints
 
-_FILE_ONLY = ("p_value", "log_p")
 _IDS_SHOWN = 5
+_PERCENTAGES = ("share", "rate", "confidence", "later_confidence", "utility_confidence")
+_ESTIMATED_MONEY = ("average_utility", "extra")
 
 
 class Cell(NamedTuple):
@@ -44,64 +47,59 @@ class Row(NamedTuple):
         return "".join(self.pieces(most))
 
 
-def view(
-    patterns: PatternArrays, legend: Legend, average: bool, with_parts: bool = False
-) -> list[Row]:
-    scale, extras = legend.data.scale, legend.extra_columns(patterns)
-    columns = {"utility": _amounts(Amounts(patterns.utilities, scale))}
-    if average:
-        averages = patterns.utilities / patterns.lengths / 10**scale
-        columns["average"] = _cells(averages, f",.{max(scale, 2)}f")
-    columns["share"] = _cells(legend.shares(patterns), ".2%")
-    columns["support"] = _cells(patterns.supports, ",")
-    numbers = {k: v for k, v in extras.items() if isinstance(v, np.ndarray) and k not in _FILE_ONLY}
-    # A job's own columns take the room that lift would have.
-    for name, values in (numbers or dict(list(legend.measures(patterns).items())[:1])).items():
-        columns[name] = _cells(values, {"f": ".3g", "i": ","}.get(values.dtype.kind, ""))
-    parts: list[Any] = [None] * len(patterns.tokens)
-    if "item_utilities" in extras:
-        parts = _amounts(extras["item_utilities"].elements)
-    elif with_parts:
-        parts = _amounts(Amounts(legend.explain(patterns).parts, scale))
-    holders = {k: v for k, v in extras.items() if isinstance(v, Lists) and k != "item_utilities"}
-    return [
-        Row(
-            _items(patterns.tokens[start:stop].tolist(), parts[start:stop], legend),
-            {name: cells[row] for name, cells in columns.items()},
-            [_remark(name, ids, row) for name, ids in holders.items()],
-        )
-        for row, (start, stop) in enumerate(
-            zip(patterns.offsets, patterns.offsets[1:], strict=False)
-        )
-    ]
+def view(table: PatternTable, known_parts: Mapping[bytes, Ints] | None = None) -> list[Row]:
+    """Items have their parts if the table holds them, or `known_parts` does under their tokens."""
+    columns, scale = table.columns(), table.data.scale
+    cells = {name: _cells(name, columns[name], scale) for name in table.shown if name in columns}
+    lists = {name: column for name, column in columns.items() if isinstance(column, Lists)}
+    own_parts, rows = lists.pop("item_utilities", None), []
+    for row in range(len(table)):
+        tokens = table.patterns.tokens_of(row)
+        parts = _run(own_parts, row) if own_parts else (known_parts or {}).get(tokens.tobytes())
+        numbers = {name: column[row] for name, column in cells.items()}
+        remarks = [_remark(name, ids, row) for name, ids in lists.items()]
+        rows.append(Row(_items(tokens.tolist(), parts, table), numbers, remarks))
+    return rows
 
 
-def money(units: int, scale: int) -> str:
-    return f"{as_decimal(units, scale):,f}"
+def _cells(name: str, column: Column, scale: int) -> list[Cell]:
+    if isinstance(column, Amounts):
+        return list(map(Cell, shown_money(column), column.quotients(1).tolist()))
+    if isinstance(column, Labels):
+        return [Cell(quoted([column.names[code]])[0], code) for code in column.codes.tolist()]
+    assert isinstance(column, np.ndarray)
 
-
-def _amounts(amounts: Amounts) -> list[Cell]:
-    return [
-        Cell(money(units, amounts.scale), units / 10**amounts.scale)
-        for units in amounts.units.tolist()
-    ]
-
-
-def _cells(values: Any, style: str) -> list[Cell]:
     def spell(value: float) -> str:
-        return format(value, ",.0f" if style == ".3g" and 100 <= value < 10**6 else style)
+        if column.dtype.kind != "f":
+            return str(value) if column.dtype == bool else f"{value:,}"
+        if np.isnan(value):
+            return "-"
+        if name in _PERCENTAGES or name.startswith("rate_"):
+            return f"{value:.2%}" if name == "share" or 0 < value < 0.01 else f"{value:.1%}"
+        if name in _ESTIMATED_MONEY:
+            return f"{value:,.{2 if abs(value) >= 1 else max(scale, 2)}f}"
+        return f"{value:,.0f}" if 100 <= value < 10**6 else f"{value:.3g}"
 
-    return [Cell(spell(value), float(value)) for value in values.tolist()]
+    return [Cell(spell(value), float(value)) for value in column.tolist()]
 
 
-def _items(tokens: list[int], parts: list[Any], legend: Legend) -> list[Item]:
-    names = quoted([legend.data.catalog.label(token & (SAME_STEP - 1)) for token in tokens])
-    joiners = [STEP_JOINER if legend.has_steps and t < SAME_STEP else ITEM_JOINER for t in tokens]
-    return list(map(Item, ["", *joiners[1:]], names, parts))
+def _items(tokens: list[int], parts: Ints | None, table: PatternTable) -> list[Item]:
+    names = quoted([table.data.catalog.label(token & ITEM_BITS) for token in tokens])
+    joiners = [(token < SAME_PART and table.kind.joiner) or ITEM_JOINER for token in tokens]
+    cells: Any = [None] * len(tokens)
+    if parts is not None:
+        cells = _cells("", Amounts(parts, table.data.scale), table.data.scale)
+    return list(map(Item, ["", *joiners[1:]], names, cells))
+
+
+def _run(lists: Lists, row: int) -> Ints:
+    return lists.elements[0][lists.offsets[row] : lists.offsets[row + 1]]
 
 
 def _remark(name: str, ids: Lists, row: int) -> str:
-    start, stop = map(int, ids.offsets[row : row + 2])
-    shown = quoted(ids.elements[start : min(stop, start + _IDS_SHOWN)].to_list())
-    more = f" … and {stop - start - len(shown):,} more" if stop - start > len(shown) else ""
+    assert isinstance(ids.elements, Labels)
+    codes, names = _run(ids, row), ids.elements.names
+    first = codes[:_IDS_SHOWN].tolist()
+    shown = quoted([str(code + 1) if names is None else names[code] for code in first])
+    more = f" … and {len(codes) - len(shown):,} more" if len(codes) > len(shown) else ""
     return f"{name}: {', '.join(shown) or 'none'}{more}"

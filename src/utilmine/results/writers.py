@@ -6,162 +6,172 @@ import os
 import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
-from utilmine.data.patterns import PatternArrays
-from utilmine.errors import UsageError
-from utilmine.kernels import Ints
-from utilmine.options import FilePath
-from utilmine.results.channel import Channel
+import numpy as np
+
+from utilmine.data.money import Amounts, finest_scale
+from utilmine.data.notation import quoted_for_spmf
+from utilmine.data.runs import offsets_of, stretches
+from utilmine.errors import StoppedError, UsageError
 from utilmine.results.destination import check_destination, replacing
-from utilmine.results.document import Document
-from utilmine.results.legend import Legend
-from utilmine.results.spelling import spell
-from utilmine.threads import in_order
+from utilmine.results.spelling import Spelling, spell
+from utilmine.results.table import Column, PatternTable
+from utilmine.runtime.jit import Ints
+from utilmine.runtime.threads import in_order
 
 # These are written whole, not in batches.
 DOCUMENT_FORMATS = (".xlsx", ".html")
 _BATCH_TOKENS = 1 << 19
+# What SPMF's programs call our columns.
+_SPMF_MARKS = {
+    "utility": "UTIL",
+    "support": "SUP",
+    "average_utility": "AUTIL",
+    "all_confidence": "ALLCONF",
+    "antecedent_utility": "AUTIL",
+    "utility_confidence": "UCONF",
+    "confidence": "CONF",
+}
+_SPMF_DECIMALS = 6  # Of ratios and averages.
 
 
-class Writer(NamedTuple):
+class Channel:
+    """An output that hands tables to another thread. `closed` is set once nobody listens."""
+
+    def __init__(self) -> None:
+        self.closed = threading.Event()
+        self.tables: queue.Queue[Any] = queue.Queue(maxsize=2)
+
+    def write(self, table: Any) -> None:
+        while not self.closed.is_set():
+            with contextlib.suppress(queue.Full):
+                return self.tables.put(table, timeout=0.05)
+        raise StoppedError
+
+
+@dataclass
+class Writer:
     """Batches are rendered on any thread at once, and appended one at a time."""
 
-    render: Callable[[PatternArrays], Any]
+    render: Callable[[PatternTable], Any]
     append: Callable[[Any], object]
-    lock: threading.Lock
+    lock: Any = field(default_factory=threading.Lock)
+    is_closed: bool = False
 
-    def write_batch(self, patterns: PatternArrays) -> None:
-        rendered = self.render(patterns)
+    def write_batch(self, table: PatternTable) -> None:
+        rendered = self.render(table)
         with self.lock:
+            if self.is_closed:
+                raise StoppedError
             self.append(rendered)
 
-    def write_in_order(self, patterns: PatternArrays, order: Ints | None, threads: int) -> None:
+    def close(self) -> None:
+        """After Ctrl-C a search's threads still run, and must not write to a file as it closes."""
+        with self.lock:
+            self.is_closed = True
+
+    def write_in_order(self, table: PatternTable, order: Ints | None, threads: int) -> None:
         """In the order given, or as they stand."""
-        size = max(1, _BATCH_TOKENS * patterns.size // max(1, len(patterns.tokens)))
-
-        def render(start: int) -> Any:
-            if order is None:
-                return self.render(patterns.between(start, start + size))
-            return self.render(patterns.take(order[start : start + size]))
-
-        for rendered in in_order(render, range(0, patterns.size, size), threads):
+        rows, weights = np.arange(len(table)) if order is None else order, table.weights()
+        if order is not None and weights is not table.patterns.offsets:
+            weights = offsets_of(np.diff(weights)[order])
+        batches = (rows[cut] for cut in stretches(weights, _BATCH_TOKENS))
+        for rendered in in_order(lambda batch: self.render(table.take(batch)), batches, threads):
             self.append(rendered)
 
 
-def is_document(output: FilePath | BinaryIO) -> bool:
+def is_document(output: Any) -> bool:
     return isinstance(output, str | os.PathLike) and Path(output).suffix.lower() in DOCUMENT_FORMATS
 
 
-def write_document(output: Any, document: Document) -> None:
-    check_output(output, document.legend.data.summary.files)
-    path = Path(output).expanduser()
-    with replacing(path) as file:
-        if path.suffix.lower() == ".html":
-            from utilmine.results.report import write_report
-
-            write_report(file, document)
-        else:
-            from utilmine.results.workbook import write_workbook
-
-            write_workbook(file, document)
-
-
-def check_output(output: FilePath | BinaryIO | Channel, inputs: Iterable[Path]) -> None:
+def check_output(output: Any, inputs: Iterable[Path]) -> None:
     if isinstance(output, str | os.PathLike):
         path = Path(output).expanduser()
         if path.suffix.lower() not in (known := [*_FORMATS, *DOCUMENT_FORMATS]):
             raise UsageError(f"Cannot tell the format of {path}. End it in {', '.join(known)}.")
         check_destination(path, inputs)
-    elif isinstance(output, io.TextIOBase) or not (
-        hasattr(output, "write") or isinstance(output, Channel)
-    ):
+    elif isinstance(output, io.TextIOBase) or not hasattr(output, "write"):
         raise UsageError("The output must be a path or a binary file.")
 
 
 @contextlib.contextmanager
-def open_writer(output: FilePath | BinaryIO | Channel, legend: Legend) -> Iterator[Writer]:
+def open_writer(output: Any, like: PatternTable) -> Iterator[Writer]:
     """Write to a path in the format of its extension, or to an open file as CSV."""
-    check_output(output, legend.data.summary.files)
-    if isinstance(output, Channel):
-        from utilmine.results.frames import Tabulator
-
-        yield Writer(Tabulator(legend, "typed"), output.send, threading.Lock())
-        return
+    check_output(output, like.data.summary.files)
+    blank = like.take(np.empty(0, np.int64))
     with contextlib.ExitStack() as stack:
+        if isinstance(output, Channel):
+            from utilmine.results.frames import Tabulator
+
+            yield Writer(Tabulator(blank, "typed"), output.write)
+            return
         if isinstance(output, str | os.PathLike):
             path = Path(output).expanduser()
             file, suffix = stack.enter_context(replacing(path)), path.suffix.lower()
+            writer = stack.enter_context(_FORMATS[suffix](file, blank, suffix))
         else:
-            file, suffix = output, ".csv"
-        render, append = stack.enter_context(_FORMATS[suffix](file, legend, suffix))
-        yield Writer(render, append, threading.Lock())
+            writer = stack.enter_context(_lines(output, blank, ".csv"))
+        yield stack.enter_context(contextlib.closing(writer))
 
 
 @contextlib.contextmanager
-def _spmf(file: BinaryIO, legend: Legend, _: str) -> Iterator[tuple[Any, Any]]:
-    labels = legend.spmf_labels
-    yield lambda patterns: spell(patterns, labels, legend.data.scale)[0], file.write
+def _spmf(file: BinaryIO, blank: PatternTable, _: str) -> Iterator[Writer]:
+    marks = [f" #{_SPMF_MARKS[name]}: " for name in blank.spmf_fields]
+    spelling = Spelling.of(
+        quoted_for_spmf(blank.data.catalog.ids), *blank.kind.spmf_joiners, *marks
+    )
+
+    def render(table: PatternTable) -> Any:
+        fields = [Amounts(table.patterns.utilities, table.data.scale)]
+        if table.spmf_fields != ("utility",):  # The usual case needs no other column worked out.
+            fields = [*map(_as_decimals, map(table.columns().__getitem__, table.spmf_fields))]
+        return spell(table.patterns, spelling, *fields)[0]
+
+    yield Writer(render, file.write)
+
+
+def _as_decimals(column: Column) -> Amounts:
+    if isinstance(column, Amounts):
+        return column
+    assert isinstance(column, np.ndarray)
+    if column.dtype.kind == "i":
+        return Amounts(column, 0)
+    numbers = np.nan_to_num(column)
+    scale = finest_scale(float(np.abs(numbers).max(initial=0)), _SPMF_DECIMALS)
+    return Amounts(np.rint(numbers * 10**scale).astype(np.int64), scale)
 
 
 @contextlib.contextmanager
-def _lines(file: BinaryIO, legend: Legend, suffix: str) -> Iterator[tuple[Any, Any]]:
+def _lines(file: BinaryIO, blank: PatternTable, suffix: str) -> Iterator[Writer]:
     from utilmine.results.frames import Tabulator, json_lines
 
-    tabulate = Tabulator(legend, "exact" if suffix == ".jsonl" else "flat")
+    tabulate = Tabulator(blank, "exact" if suffix == ".jsonl" else "flat")
 
-    def render(patterns: PatternArrays, header: bool = False) -> memoryview:
-        table, text = tabulate(patterns), io.BytesIO()
+    def render(table: PatternTable) -> memoryview:
+        frame, text = tabulate(table), io.BytesIO()
         if suffix == ".jsonl":
-            json_lines(table).write_csv(text, include_header=False, quote_style="never")
+            json_lines(frame).write_csv(text, include_header=False, quote_style="never")
         else:
-            table.write_csv(
-                text, include_header=header, separator="," if suffix == ".csv" else "\t"
-            )
+            separator = "," if suffix == ".csv" else "\t"
+            frame.write_csv(text, include_header=table is blank, separator=separator)
         return text.getbuffer()
 
-    file.write(render(PatternArrays.blank(), header=True))
-    yield render, file.write
+    file.write(render(blank))
+    yield Writer(render, file.write)
 
 
 @contextlib.contextmanager
-def _parquet(file: BinaryIO, legend: Legend, _: str) -> Iterator[tuple[Any, Any]]:
-    """Polars pulls the batches of a Parquet file, so it runs on a thread behind a short queue."""
-    from polars.exceptions import ComputeError
-    from polars.io.plugins import register_io_source
+def _parquet(file: BinaryIO, blank: PatternTable, _: str) -> Iterator[Writer]:
+    from pyarrow.parquet import ParquetWriter
 
     from utilmine.results.frames import Tabulator
 
-    tabulate = Tabulator(legend, "typed")
-    batches: queue.Queue[Any] = queue.Queue(maxsize=2)
-
-    def pull(*_: object) -> Iterator[Any]:
-        while (batch := batches.get()) is not None:
-            yield batch
-
-    def push(batch: Any) -> None:
-        while not writing.done():
-            with contextlib.suppress(queue.Full):
-                return batches.put(batch, timeout=0.05)
-        return writing.result()
-
-    table = register_io_source(pull, schema=tabulate(PatternArrays.blank()).schema)
-
-    def write() -> None:
-        try:
-            table.sink_parquet(file)
-        except ComputeError as error:  # That is how Polars reports a full disk.
-            raise OSError(str(error).rpartition("error: ")[2]) from None
-
-    with ThreadPoolExecutor(1) as pool:
-        writing = pool.submit(write)
-        try:
-            yield tabulate, push
-        finally:
-            push(None)
-        writing.result()
+    tabulate = Tabulator(blank, "typed")
+    with ParquetWriter(file, tabulate(blank).to_arrow().schema) as writer:
+        yield Writer(lambda table: tabulate(table).to_arrow(), writer.write_table)
 
 
 _FORMATS = {".csv": _lines, ".tsv": _lines, ".parquet": _parquet, ".jsonl": _lines, ".txt": _spmf}

@@ -1,52 +1,23 @@
 """Sampling HUP-Miner: mine a sample at a lower minimum, then check on all the data."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from utilmine.checks import check_choice, read_probability
 from utilmine.data.baskets import Baskets
 from utilmine.data.patterns import PatternArrays
-from utilmine.errors import UsageError
 from utilmine.itemsets.evaluate import Evaluator
 from utilmine.itemsets.filters import Filter
-from utilmine.itemsets.miner import plan_itemsets
-from utilmine.options import SamplerOptions, flag, given
+from utilmine.itemsets.plan import plan_itemsets
+from utilmine.options.query import Query
+from utilmine.options.statistics import SampleOptions
 from utilmine.sampling import samples
-from utilmine.search.admission import Bar, admitted
+from utilmine.search.admission import Bar, Criteria, admitted
 from utilmine.search.driver import Driver
 from utilmine.search.plan import TooManyPatternsError
-from utilmine.search.query import Query
 from utilmine.search.ranking import best_of
-
-
-@dataclass(frozen=True)
-class Approximation:
-    sampler: str = "verified"
-    verify: bool = True
-    slack: float | None = None
-    epsilon: float | None = None
-    delta: float = 0.05
-
-    @classmethod
-    def of(cls, options: Mapping[str, Any], query: Query) -> "Approximation | None":
-        """The settings, if `approximate` is among the options."""
-        settings = given(options, SamplerOptions)
-        if not settings.pop("approximate", False):
-            if settings:
-                raise UsageError(f"{flag(next(iter(settings)))} needs --approximate.")
-            return None
-        query.require_minimum("--approximate")
-        sampler = settings.get("sampler", cls.sampler)
-        check_choice("sampler", sampler, "verified", "uniform", "weighted")
-        if (foreign := "epsilon" if sampler == "verified" else "slack") in settings:
-            raise UsageError(f"{flag(foreign)} is not a setting of --sampler {sampler}.")
-        for name in settings.keys() & {"slack", "epsilon", "delta"}:
-            settings[name] = read_probability(name, settings[name])
-        return cls(**settings)
 
 
 class Approximate(NamedTuple):
@@ -59,7 +30,7 @@ class Approximate(NamedTuple):
 
 
 def mine_sample(
-    data: Baskets, query: Query, settings: Approximation, rng: np.random.Generator, driver: Driver
+    data: Baskets, query: Query, settings: SampleOptions, rng: np.random.Generator, driver: Driver
 ) -> Approximate:
     minimum = query.minimum(data.scale, data.positive_total)
     if data.summary.negative_lines:
@@ -82,12 +53,12 @@ def mine_sample(
     if settings.verify:
         found.utilities[:], found.supports[:] = Evaluator(data, found, driver.threads).score(data)
     bar = Bar.at(minimum * settings.verify, query.average)
-    found = found.take(np.flatnonzero(admitted(found, bar, query.rules(data.longest))))
+    found = found.take(np.flatnonzero(admitted(found, bar, Criteria.of(query, data.longest))))
     found = Filter(data.overview, query, data)(found)
     is_certified = settings.sampler == "verified" and found.size < samples.PATTERN_CAP
     # An estimated support may fall short of what an option asks, and no bound covers that.
     is_certified &= settings.verify or not (
-        query.min_support > 1 or query.lift or query.all_confidence
+        query.min_support > 1 or query.min_lift or query.min_all_confidence
     )
     return Approximate(
         best_of(found, query.top, query.ties, query.average) if query.top else found,
@@ -112,20 +83,18 @@ def _estimates(
     factors = (sample.weights * utility_unit).repeat(np.diff(part.offsets))
     part = replace(part, values=np.ceil(part.values * factors).astype(np.int64))
     weights = np.ceil(sample.weights * support_unit).astype(np.uint32)
-    plan = plan_itemsets(
-        part,
-        replace(query, top=None, ties=False, min_support=1, min_lift=None, min_all_confidence=None),
-        driver,
-        weights,
+    lowered = sample.lowered * Fraction(utility_unit) / 10**data.scale
+    query = replace(
+        query, top=None, ties=False, min_support=1, min_lift=None, min_all_confidence=None
     )
-    plan.minimum = sample.lowered * Fraction(utility_unit)
-    found = plan.collect()
+    query = replace(query, min_utility=lowered, min_share=None)
+    found = plan_itemsets(part, query, driver, weights).collect()
     found.utilities[:] = np.rint(found.utilities / utility_unit)
     found.supports[:] = np.rint(found.supports / support_unit).clip(1)
     return found
 
 
-def _guarantee(rows: int, baskets: int, settings: Approximation, is_certified: bool) -> str:
+def _guarantee(rows: int, baskets: int, settings: SampleOptions, is_certified: bool) -> str:
     confidence = f"{100 * (1 - settings.delta):g}%"
     if is_certified:
         recall = f"With {confidence} confidence, no qualifying pattern is missing."

@@ -6,13 +6,13 @@ import numpy as np
 
 from utilmine.data.baskets import Baskets
 from utilmine.data.patterns import PatternArrays
-from utilmine.data.reach import BOUND, tally_reach
+from utilmine.data.twu import BOUND, tally_twu
 from utilmine.itemsets.evaluate import Evaluator
-from utilmine.itemsets.miner import plan_itemsets
+from utilmine.itemsets.plan import plan_itemsets
+from utilmine.options.query import Query
 from utilmine.sampling.proposals import Proposals, in_content_order, weighted_draws
-from utilmine.search.admission import Bar, admitted
+from utilmine.search.admission import Bar, Criteria, admitted
 from utilmine.search.driver import Driver
-from utilmine.search.query import Query
 
 # Rejection gives way to mining past these. They count trials, never seconds: the time that a
 # trial takes depends on its pattern, so a switch by the clock would bias the draws.
@@ -42,7 +42,7 @@ def draw_exact(
 def without_hopeless_items(data: Baskets, least: int) -> Baskets:
     """Drop, until none is left, each item whose baskets together gain less than `least`."""
     while True:
-        bounds = tally_reach(data, np.ones(len(data.catalog), bool))[:, BOUND]
+        bounds = tally_twu(data, np.ones(len(data.catalog), bool))[:, BOUND]
         if (is_kept := (bounds >= least)[data.items]).all():
             return data
         data = data.only_entries(is_kept)
@@ -52,19 +52,19 @@ def _by_rejection(
     data: Baskets, query: Query, bar: Bar, count: int, rng: np.random.Generator, threads: int
 ) -> PatternArrays | None:
     """The draws accepted within the budget; None if not even a proposal exists."""
-    rules = query.rules(data.longest)
-    proposals = Proposals(data, rules)
+    criteria = Criteria.of(query, data.longest)
+    proposals = Proposals(data, criteria)
     if not len(proposals.sizes):
         return None
     positive = replace(data, values=data.values.clip(0)) if data.summary.negative_lines else None
     parts, trials, accepted = [], 0, 0
     while accepted < count and (budget := _FREE_TRIALS + _TRIALS_PER_DRAW * accepted - trials) > 0:
         expected = (count - accepted) * (trials + 1) // (accepted + 1)
-        size = min(max(expected, 100), budget, _BATCH_TOKENS // rules.max_length + 1)
+        size = min(max(expected, 100), budget, _BATCH_TOKENS // criteria.max_length + 1)
         drawn = proposals.draw(size, rng)
         evaluator = Evaluator(data, drawn, threads)
         drawn.utilities[:], drawn.supports[:] = evaluator.score(data)
-        is_accepted = admitted(drawn, bar, rules)
+        is_accepted = admitted(drawn, bar, criteria)
         if positive:
             is_accepted &= rng.integers(evaluator.score(positive)[0]) < drawn.utilities
         parts.append(drawn.take(np.flatnonzero(is_accepted)))

@@ -14,11 +14,12 @@ from utilmine.data.baskets import Baskets
 from utilmine.data.patterns import PatternArrays
 from utilmine.data.sorting import replace_smallest
 from utilmine.itemsets.evaluate import Evaluator
-from utilmine.itemsets.index import index_all, keep_holders_of
-from utilmine.kernels import Codes, Ints, Marks, kernel
+from utilmine.itemsets.index import index_all, keep_containing_of
+from utilmine.options.query import Query
+from utilmine.runtime.jit import Codes, Ints, Marks, kernel
 from utilmine.sampling.proposals import Proposals, weighted_draws
+from utilmine.search.admission import Criteria
 from utilmine.search.driver import Driver
-from utilmine.search.query import Query
 
 # Draws often retrace a path, so nodes are remembered until they hold this many numbers.
 _REMEMBERED = 1 << 24
@@ -72,7 +73,7 @@ class RandomSearch:
                 return sorted(pattern)
             child = node.first_tries.get(place) if is_first_try else None
             if child is None:
-                holders = keep_holders_of(self._index, pattern[-1], node.baskets, node.prefixes)
+                holders = keep_containing_of(self._index, pattern[-1], node.baskets, node.prefixes)
                 child = self._node(*holders, node.items[untried > 0], length, len(pattern))
                 self._memory -= len(child.baskets) + len(child.items) + 100
                 if is_first_try and self._memory > 0:
@@ -97,7 +98,7 @@ def draw_first_hits(
     data: Baskets, query: Query, count: int, rng: np.random.Generator, driver: Driver
 ) -> PatternArrays:
     """`count` draws, or none if nothing qualifies."""
-    proposals, search = Proposals(data, query.rules(data.longest)), RandomSearch(data, query)
+    proposals, search = Proposals(data, Criteria.of(query, data.longest)), RandomSearch(data, query)
     log_weights = np.full(data.longest + 1, -np.inf)
     np.logaddexp.at(log_weights, proposals.sizes, proposals.log_weights)
     hits: list[list[int]] = []

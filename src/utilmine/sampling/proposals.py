@@ -12,8 +12,8 @@ from utilmine.data.factorials import log_choose, log_factorials
 from utilmine.data.patterns import PatternArrays
 from utilmine.data.runs import offsets_of, run_places, run_sums
 from utilmine.data.sorting import KEYED, sort_keyed
-from utilmine.kernels import Codes, Floats, Ints, Records, kernel
-from utilmine.search.admission import Rules
+from utilmine.runtime.jit import Codes, Floats, Ints, Records, kernel
+from utilmine.search.admission import Criteria
 
 _MIXER = 0x2545F4914F6CDD1D
 
@@ -21,21 +21,21 @@ _MIXER = 0x2545F4914F6CDD1D
 class Proposals:
     """`sizes` and `log_weights` describe each pair of a basket length and a pattern size."""
 
-    def __init__(self, data: Baskets, rules: Rules) -> None:
+    def __init__(self, data: Baskets, criteria: Criteria) -> None:
         self._data, lengths = data, np.diff(data.offsets)
         self._order = lengths.argsort(kind="stable")
         self._gain_before = offsets_of(data.gains[self._order])
         distinct, firsts = np.unique(lengths[self._order], return_index=True)
         group_starts = self._gain_before[np.append(firsts, len(data))]
         gains = np.diff(group_starts)
-        counts = (np.minimum(distinct, rules.max_length) - rules.min_length + 1).clip(0) * (
+        counts = (np.minimum(distinct, criteria.max_length) - criteria.min_length + 1).clip(0) * (
             gains > 0
         )
         groups = np.arange(len(distinct)).repeat(counts)
         self._starts, self._gains = group_starts[groups], gains[groups]
-        self.sizes = run_places(np.full(len(counts), rules.min_length), offsets_of(counts))
+        self.sizes = run_places(np.full(len(counts), criteria.min_length), offsets_of(counts))
         ways = log_choose(log_factorials(data.longest), distinct[groups] - 1, self.sizes - 1)
-        self.log_weights = np.log(self._gains) + ways - rules.average * np.log(self.sizes)
+        self.log_weights = np.log(self._gains) + ways - criteria.average * np.log(self.sizes)
 
     def draw(self, count: int, rng: np.random.Generator) -> PatternArrays:
         """Itemsets whose utilities and supports are yet to be filled in."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from utilmine.data.baskets import Baskets
 from utilmine.errors import UsageError
-from utilmine.kernels import Floats, Ints
+from utilmine.runtime.jit import Floats, Ints
 from utilmine.sampling.proposals import weighted_draws
 
 # The guarantee of completeness covers results of fewer patterns than this.
@@ -66,7 +66,7 @@ def mcdiarmid(
     error = share / 4 if epsilon is None else Fraction(str(epsilon))
     if error >= share:
         raise UsageError(
-            f"--epsilon must be below the minimum's share of all utility, {float(share):.3g}, "
+            f"`epsilon` must be below the minimum's share of all utility, {float(share):.3g}, "
             "or every pattern would pass."
         )
     if (count := draws_needed(data, float(error), delta, by_utility)) > len(data) / 2:

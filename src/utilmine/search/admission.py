@@ -6,15 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from utilmine.data.catalog import Catalog
 from utilmine.data.money import MAX_TOTAL
 from utilmine.data.patterns import PatternArrays
-from utilmine.kernels import Codes, Marks, Record, helper
+from utilmine.errors import UsageError
+from utilmine.options.query import Query
+from utilmine.runtime.jit import Codes, Marks, Record, helper
 
 # Discounts are floats; this margin is far above their rounding error.
 _FLOAT_MARGIN = 1e-12
 
 
-class Rules(NamedTuple):
+class Criteria(NamedTuple):
     """The settings that stay fixed during a search."""
 
     average: bool
@@ -23,6 +26,17 @@ class Rules(NamedTuple):
     is_capped: bool  # Whether `max_length` rules anything out.
     min_support: int
     takes_all_free: bool = False  # Itemsets: skip those that lack an item of all their baskets.
+
+    @classmethod
+    def of(cls, query: Query, longest: int) -> "Criteria":
+        """For a database in which no pattern has more than `longest` items."""
+        return cls(
+            query.average,
+            min(query.min_length, longest + 1),
+            min(query.max_length or longest, longest),
+            bool(query.max_length and query.max_length < longest),
+            int(min(query.min_support, 2**32)),
+        )
 
 
 class Bar(NamedTuple):
@@ -52,36 +66,51 @@ class Bar(NamedTuple):
         return self[:2] == other[:2] and np.array_equal(self.last, other.last)
 
 
-def admitted(patterns: PatternArrays, bar: Bar, rules: Rules) -> Marks:
+def named_items(query: Query, catalog: Catalog) -> tuple[Codes, Codes]:
+    """The codes of the included items, and of the excluded ones."""
+    included = {catalog.find_one(item) for item in query.include}
+    excluded = {code for item in query.exclude for code in catalog.find(item)}
+    if both := included & excluded:
+        raise UsageError(f"{catalog.names[min(both)]!r} is under both `include` and `exclude`.")
+    if len(included) > (query.max_length or len(included)):
+        raise UsageError("There are more `include` items than `max_length` allows.")
+    return np.array(sorted(included), np.uint32), np.array(sorted(excluded), np.uint32)
+
+
+def admitted(patterns: PatternArrays, bar: Bar, criteria: Criteria) -> Marks:
     """Which of some scored patterns pass a bar that breaks no ties."""
     lengths = patterns.lengths
-    least = [least_utility(bar, rules, n) for n in range(1, lengths.max(initial=0) + 1)]
-    passes = (patterns.utilities >= np.array([0, *least])[lengths]) & (lengths >= rules.min_length)
-    return passes & (lengths <= rules.max_length) & (patterns.supports >= rules.min_support)
+    least = [least_utility(bar, criteria, n) for n in range(1, lengths.max(initial=0) + 1)]
+    passes = (patterns.utilities >= np.array([0, *least])[lengths]) & (
+        lengths >= criteria.min_length
+    )
+    return passes & (lengths <= criteria.max_length) & (patterns.supports >= criteria.min_support)
 
 
 @helper
-def least_utility(bar: Bar, rules: Rules, length: int) -> int:
+def least_utility(bar: Bar, criteria: Criteria, length: int) -> int:
     """The utility below which no pattern of this length is admitted. It grows with length."""
-    return _utility_at_bar(bar, rules, length, 0 < len(bar.last) < length)
+    return _utility_at_bar(bar, criteria, length, 0 < len(bar.last) < length)
 
 
 @helper
-def least_bound(bar: Bar, rules: Rules, length: int, shortest: int, ranks_late: bool) -> int:
+def least_bound(bar: Bar, criteria: Criteria, length: int, shortest: int, ranks_late: bool) -> int:
     """What a bound must reach for a pattern of this length to be worth extending.
 
     Descendants must beat the bar outright if they would all lose a tie: if the shortest that
     could tie is longer than the k-th, or as long while they all rank late. For averages, a
     bound has already charged each added item the bar's score.
     """
-    shortest = max(shortest, length + 1, rules.min_length)
+    shortest = max(shortest, length + 1, criteria.min_length)
     must_beat = 0 < len(bar.last) < shortest + ranks_late
-    return _utility_at_bar(bar, rules, length, must_beat) if length or not rules.average else 0
+    return (
+        _utility_at_bar(bar, criteria, length, must_beat) if length or not criteria.average else 0
+    )
 
 
 @helper
-def _utility_at_bar(bar: Bar, rules: Rules, length: int, must_beat: bool) -> int:
-    if not rules.average:
+def _utility_at_bar(bar: Bar, criteria: Criteria, length: int, must_beat: bool) -> int:
+    if not criteria.average:
         return bar.whole + must_beat
     if bar.whole > MAX_TOTAL // length:
         return MAX_TOTAL

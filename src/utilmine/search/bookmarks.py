@@ -8,7 +8,7 @@ from copy import deepcopy
 from typing import Any, NamedTuple
 
 from utilmine.data.patterns import PatternArrays
-from utilmine.kernels import Records
+from utilmine.runtime.jit import Records
 from utilmine.search.admission import Bar
 from utilmine.search.walk import Walk, halve, share_left
 
@@ -45,7 +45,7 @@ class Bookmark(NamedTuple):
     def restore(self, walk: Walk) -> None:
         """Move any walk of the same root here."""
         frames, state = walk.stack.frames, walk.stack.state[0]
-        unwanted = PatternArrays.blank(1, walk.rules.max_length, walk.notes)
+        unwanted = PatternArrays.blank(1, walk.criteria.max_length, walk.payload)
         state["depth"] = self.depth_shared_with(walk)
         for depth in range(state["depth"], len(self.bars)):
             frames["next"][depth], frames["left"][depth] = self.frames["origin"][depth + 1], 1

@@ -11,11 +11,10 @@ from typing import Any
 from utilmine.data.database import Dataset
 from utilmine.data.patterns import PatternArrays
 from utilmine.errors import StoppedError
+from utilmine.options.running import DEFAULT_MAX_PATTERNS, RunOptions
 from utilmine.search.miner import Miner, Root
 from utilmine.search.sinks import Sink
 from utilmine.search.walk import Walk
-
-DEFAULT_MAX_PATTERNS = 10_000_000
 
 _BUFFER_PATTERNS = 1 << 15
 _BUFFER_TOKENS = 1 << 19
@@ -23,6 +22,7 @@ POLL_SECONDS = 0.1
 
 # Takes the share searched and the number of patterns found.
 Progress = Callable[[float, int], None]
+Watch = Callable[[], AbstractContextManager[Progress | None]]
 
 
 @dataclass
@@ -34,10 +34,22 @@ class Driver:
 
     threads: int
     seconds: float = math.inf
-    watch: Callable[[], AbstractContextManager[Progress | None]] = nullcontext
+    watch: Watch = nullcontext
     max_patterns: int = DEFAULT_MAX_PATTERNS
     timed_out: bool = False
     cancelled: threading.Event = field(default_factory=threading.Event)
+
+    @classmethod
+    def of(
+        cls, options: RunOptions, threads: int, watch: Watch, cancelled: threading.Event | None
+    ) -> "Driver":
+        seconds, cancelled = options.time_limit or math.inf, cancelled or threading.Event()
+        return cls(threads, seconds, watch, options.max_patterns, cancelled=cancelled)
+
+    @property
+    def stopped(self) -> str:
+        """Why a run was cut short, if one was."""
+        return "The time limit was reached, so the result is incomplete." if self.timed_out else ""
 
     def run(self, miner: Miner[Any], data: Dataset, sink: Sink) -> None:
         """Search into the sink, until it is satisfied if that comes first."""
@@ -46,7 +58,7 @@ class Driver:
             for root in miner.roots(data, sink.bar, self.threads):
                 walk = root.start()
                 share_later -= walk.share_left()
-                self._wait_for(_Crew(walk, root, sink, self.threads), sink, progress, share_later)
+                self._wait_for(_Pool(walk, root, sink, self.threads), sink, progress, share_later)
                 if self.timed_out or sink.satisfied:
                     break
                 del root, walk  # Or two indexes would be held at once.
@@ -56,29 +68,29 @@ class Driver:
             raise StoppedError
 
     def _wait_for(
-        self, crew: "_Crew", sink: Sink, progress: Progress | None, share_later: float
+        self, pool: "_Pool", sink: Sink, progress: Progress | None, share_later: float
     ) -> None:
         """This thread only waits, so that Ctrl-C reaches it at once."""
         try:
-            while (left := self.seconds - crew.seconds_spent()) > 0:
-                if crew.over.wait(min(POLL_SECONDS, left)):
+            while (left := self.seconds - pool.seconds_spent()) > 0:
+                if pool.over.wait(min(POLL_SECONDS, left)):
                     break
                 self.check_cancelled()
                 if progress:
-                    progress(1 - share_later - crew.share_left(), sink.count)
+                    progress(1 - share_later - pool.share_left(), sink.count)
         finally:
-            crew.stop()
-        self.seconds -= crew.seconds_spent()
-        self.timed_out |= not crew.outcome() and not sink.satisfied
+            pool.stop()
+        self.seconds -= pool.seconds_spent()
+        self.timed_out |= not pool.outcome() and not sink.satisfied
 
 
 def buffer_for(walk: Walk, sink: Sink) -> PatternArrays:
     """Room for what a walk finds in one slice."""
-    tokens = _BUFFER_TOKENS + walk.rules.max_length
-    return PatternArrays.blank(min(_BUFFER_PATTERNS, sink.batch), tokens, walk.notes)
+    tokens = _BUFFER_TOKENS + walk.criteria.max_length
+    return PatternArrays.blank(min(_BUFFER_PATTERNS, sink.batch), tokens, walk.payload)
 
 
-class _Crew:
+class _Pool:
     """Threads that take turns at paused walks, and split one whenever a thread has none."""
 
     def __init__(self, walk: Walk, root: Root, sink: Sink, size: int) -> None:
@@ -90,7 +102,7 @@ class _Crew:
         self._failure: BaseException | None = None
         self._threads: list[threading.Thread] = []
         self._started = math.inf
-        self._hire()
+        self._add_thread()
 
     def seconds_spent(self) -> float:
         """Counted from the end of the first slice, which may have had to compile."""
@@ -112,7 +124,7 @@ class _Crew:
             raise self._failure
         return not self._unfinished
 
-    def _hire(self) -> None:
+    def _add_thread(self) -> None:
         self._threads.append(threading.Thread(target=self._work, daemon=True))
         self._threads[-1].start()
 
@@ -157,5 +169,5 @@ class _Crew:
             self._paused += walks
             wanted = min(self._size, len(self._unfinished) + 1)
             while len(self._threads) < wanted and not self.over.is_set():
-                self._hire()
+                self._add_thread()
             self._change.notify(len(walks))

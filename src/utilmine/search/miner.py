@@ -11,15 +11,15 @@ from utilmine.data.catalog import Catalog
 from utilmine.data.database import Database
 from utilmine.data.overview import Overview
 from utilmine.data.patterns import PatternArrays
-from utilmine.data.reach import BOUND, SUPPORT
-from utilmine.kernels import Codes, Ints, Marks
-from utilmine.search.admission import Bar
-from utilmine.search.query import Query
+from utilmine.data.twu import BOUND, SUPPORT
+from utilmine.options.query import Query
+from utilmine.runtime.jit import Codes, Ints, Marks
+from utilmine.search.admission import Bar, Criteria, named_items
 from utilmine.search.sinks import Keep
 from utilmine.search.walk import Walk
 
 Rows = TypeVar("Rows", bound=Database)
-Tally = Callable[[Marks, int], Ints]  # `tally_reach`, over all the rows wherever they are.
+Tally = Callable[[Marks, int], Ints]  # `tally_twu`, over all the rows wherever they are.
 
 # Pruning repeats while a round removes at least one entry for this many that live.
 WORTHWHILE_PRUNING = 8
@@ -46,13 +46,10 @@ class Order(NamedTuple):
 class Miner(ABC, Generic[Rows]):
     """It holds no rows and no names, so it is cheap to send to another machine."""
 
-    takes_whole_rows = False  # Whether a shard needs what comes before its first items too.
-    adds_up_by_parts = True  # Whether its sums over all rows decide if a pattern qualifies.
-
     def __init__(self, data: Overview, query: Query) -> None:
-        self.included, self.excluded = query.item_codes(data.catalog)
+        self.included, self.excluded = named_items(query, data.catalog)
         self.overview, self.query = replace(data, catalog=Catalog.of_size(len(data.catalog))), query
-        self.rules = query.rules(data.longest)
+        self.criteria = Criteria.of(query, data.longest)
 
     @abstractmethod
     def root(self, rows: Rows, bar: Bar) -> Root:
@@ -61,18 +58,6 @@ class Miner(ABC, Generic[Rows]):
     def roots(self, rows: Rows, bar: Bar, threads: int) -> Iterator[Root]:
         """The same, in as many batches as suits one machine."""
         yield self.root(rows, bar)
-
-    @abstractmethod
-    def arrange(self, rows: Rows, order: Order) -> Rows:
-        """Only the live items, so that a pattern lies in what follows its first item in a row."""
-
-    @abstractmethod
-    def arranged_codes(self, order: Order) -> Codes:
-        """The code that each item of the order has in arranged rows."""
-
-    @abstractmethod
-    def shard_root(self, arranged: Rows, order: Order, bar: Bar) -> Root:
-        """The search for the patterns that start with one of `order.firsts`."""
 
     @abstractmethod
     def score(self, rows: Rows, patterns: PatternArrays) -> tuple[Ints, Ints]:
@@ -88,9 +73,9 @@ class Miner(ABC, Generic[Rows]):
 
     def order(self, tally: Tally, bar: Bar) -> Order:
         """Prune and order the items."""
-        is_live = self.overview.supports >= self.rules.min_support
+        is_live = self.overview.supports >= self.criteria.min_support
         is_live[self.excluded] = False
-        cap = self.rules.max_length * self.rules.is_capped
+        cap = self.criteria.max_length * self.criteria.is_capped
         while True:
             bounds, supports = tally(is_live, cap).T[[BOUND, SUPPORT]]
             was_live, is_live = is_live, is_live & (bounds >= self.least_bound(bar))

@@ -11,7 +11,6 @@ from utilmine.search.admission import Bar
 from utilmine.search.driver import Driver
 from utilmine.search.miner import Miner
 from utilmine.search.ranking import best_of
-from utilmine.search.seeds import kth_near_richest, kth_single_item
 from utilmine.search.sinks import Collector, Sink, Stream, TopK, last_score
 
 # Half a gigabyte. A result past this is counted first, and stored only if it is in the limit.
@@ -23,19 +22,30 @@ class TooManyPatternsError(LimitError):
 
 
 class Plan:
-    """One query on one database."""
+    """One query on one database.
 
-    def __init__(self, miner: Miner[Any], data: Dataset, driver: Driver) -> None:
+    `minimum` is a score that the answer is known to reach, if that is above the query's own.
+    `reduce` picks the answer from all the patterns that qualify.
+    """
+
+    exact_up_to: int | None = None
+
+    def __init__(
+        self,
+        miner: Miner[Any],
+        data: Dataset,
+        driver: Driver,
+        minimum: Fraction | None = None,
+        reduce: Callable[[PatternArrays], PatternArrays] | None = None,
+    ) -> None:
         self.miner, self.data, self.driver, self.query = miner, data, driver, miner.query
-        self.minimum = self.query.minimum(data.overview.scale, data.overview.positive_total)
-        self.reduce: Callable[[PatternArrays], PatternArrays] | None = None  # Of the whole answer.
+        asked = self.query.minimum(data.overview.scale, data.overview.positive_total)
+        self.minimum, self.reduce = max(asked, minimum or Fraction(0)), reduce
 
-    def seed(self) -> None:
-        """Raise the minimum to a score that the top k are sure to reach."""
-        if top := self.query.top:
-            asked = self.data.overview, self.query, top
-            seed = max(kth_single_item(*asked), kth_near_richest(*asked))
-            self.minimum = max(self.minimum, Fraction(seed))
+    @property
+    def stopped(self) -> str:
+        """Why the answer is incomplete, if it is."""
+        return self.driver.stopped
 
     def collect(self) -> PatternArrays:
         """The answer, in no particular order."""

@@ -5,8 +5,8 @@ from itertools import pairwise
 import numpy as np
 
 from utilmine.data.patterns import PatternArrays
-from utilmine.kernels import Ints, Marks, helper, kernel, prefetch
-from utilmine.threads import run_all
+from utilmine.runtime.jit import Ints, Marks, helper, kernel, prefetch
+from utilmine.runtime.threads import run_all
 
 _BY_TOTAL, _BY_AVERAGE, _BY_TOKENS = range(3)
 _ROWS_PER_TASK = 1 << 17
@@ -18,14 +18,18 @@ def rank(patterns: PatternArrays, average: bool, threads: int = 1) -> Ints:
 
 
 def best_of(patterns: PatternArrays, top: int | None, ties: bool, average: bool) -> PatternArrays:
-    """The first `top` patterns in order, with all that tie with the last if `ties`."""
+    return patterns.take(best_rows(patterns, top, ties, average))
+
+
+def best_rows(patterns: PatternArrays, top: int | None, ties: bool, average: bool) -> Ints:
+    """The first `top` rows in order, with all that tie with the last if `ties`."""
     rows = rank(patterns, average)
     count = min(top or len(rows), len(rows))
     if ties and count:
         utilities, lengths = patterns.utilities[rows], patterns.lengths[rows] if average else 1
         scores = utilities // lengths, utilities % lengths / lengths
         count += np.logical_and(*(part[count:] == part[count - 1] for part in scores)).sum()
-    return patterns.take(rows[:count])
+    return rows[:count]
 
 
 def dictionary_order(patterns: PatternArrays, threads: int = 1) -> Ints:

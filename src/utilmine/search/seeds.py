@@ -1,16 +1,27 @@
 """Starting bars for top-k: each is reached by k distinct patterns that pass the query, or is 0."""
 
+from fractions import Fraction
+
 import numpy as np
 
 from utilmine.data.overview import Overview
-from utilmine.search.query import Query
+from utilmine.options.query import Query
+from utilmine.search.admission import named_items
+
+
+def starting_bar(data: Overview, query: Query) -> Fraction:
+    if not query.top:
+        return Fraction(0)
+    return Fraction(
+        max(seed(data, query, query.top) for seed in (kth_single_item, kth_near_richest))
+    )
 
 
 def kth_single_item(data: Overview, query: Query, k: int) -> int:
     if query.min_length > 1 or query.include:
         return 0
-    is_eligible = data.supports >= min(query.min_support, 2**32)
-    is_eligible[query.item_codes(data.catalog)[1]] = False
+    is_eligible = data.supports >= int(min(query.min_support, 2**32))
+    is_eligible[named_items(query, data.catalog)[1]] = False
     return int(np.partition(data.utilities[is_eligible], -k)[-k]) if k <= is_eligible.sum() else 0
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from utilmine.data.patterns import PatternArrays
 from utilmine.errors import LimitError
-from utilmine.kernels import Codes, Record, Records, helper, record
-from utilmine.search.admission import Bar, Rules
+from utilmine.runtime.jit import Codes, Record, Records, helper, record
+from utilmine.search.admission import Bar, Criteria
 
 # A node fills places `start:end` of every array in its bundle. Its unvisited children are
 # `left` in number, at `next`, `next - step` and so on; each stands for `share` of the job
@@ -66,10 +66,10 @@ class Walk(ABC):
 
     listing: Any = None  # What is left to report of the node visited last, if anything.
 
-    def __init__(self, branch: Branch, rules: Rules, notes: int = 0) -> None:
-        self.base, self.rules, self.notes = branch.nodes, rules, notes
+    def __init__(self, branch: Branch, criteria: Criteria, payload: int = 0) -> None:
+        self.base, self.criteria, self.payload = branch.nodes, criteria, payload
         self.items = int(branch.frame["items"][0])
-        levels = rules.max_length + len(branch.path) + 2
+        levels = criteria.max_length + len(branch.path) + 2
         self.stack = Stack(np.empty(levels, FRAME), np.empty(levels, np.uint32), np.zeros(1, STATE))
         self.stack.frames[:1] = branch.frame
         self.stack.path[: len(branch.path)] = branch.path

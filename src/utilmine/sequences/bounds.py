@@ -4,8 +4,8 @@ import math
 
 from utilmine.data.money import MAX_TOTAL
 from utilmine.data.sorting import replace_smallest
-from utilmine.kernels import Codes, Record, Records, helper, prefetch, signed, unsigned
-from utilmine.search.admission import Bar, Rules, discount
+from utilmine.runtime.jit import Codes, Record, Records, helper, prefetch, signed, unsigned
+from utilmine.search.admission import Bar, Criteria, discount
 from utilmine.sequences.layout import ABSENT, Nodes, Scratch
 
 
@@ -61,30 +61,30 @@ def tally_gains(nodes: Nodes, ends: Records, scratch: Scratch) -> None:
 
 @helper
 def prune_items(
-    scratch: Scratch, seen: int, rules: Rules, bar: Bar, needed: int, room: int, banned: int
+    scratch: Scratch, seen: int, criteria: Criteria, bar: Bar, needed: int, room: int, banned: int
 ) -> tuple[int, int, int]:
     """Mark and number the items that live, listing them first, and clear all tallies.
 
     Return how many live, how many of those that occur were pruned, and a live gain's bound.
     """
-    top_gain = 0 if rules.is_capped else MAX_TOTAL
-    for item in scratch.seen[: seen * rules.is_capped]:
-        if scratch.tallies[item].support >= rules.min_support and item != banned:
+    top_gain = 0 if criteria.is_capped else MAX_TOTAL
+    for item in scratch.seen[: seen * criteria.is_capped]:
+        if scratch.tallies[item].support >= criteria.min_support and item != banned:
             top_gain = max(top_gain, scratch.gains[item].gain)
     live = pruned = 0
     for place in range(seen):
         item = scratch.seen[place]
         tally, bound = scratch.tallies[item], scratch.tallies[item].bound
-        if rules.average or rules.is_capped:
+        if criteria.average or criteria.is_capped:
             sums = scratch.gains[item]
-            if rules.average:
+            if criteria.average:
                 # An item that cannot collect the bar's score pays at least the shortfall.
                 bound -= max(0, bar.whole - sums.gain)
                 scratch.discounts[live] = discount(bar, sums.gain)
             else:
                 bound = min(bound, with_additions(sums.prefix + sums.gain, top_gain, room - 1))
             sums.gain = sums.prefix = sums.owner = 0
-        lives = (bound >= needed) & (tally.support >= rules.min_support) & (item != banned)
+        lives = (bound >= needed) & (tally.support >= criteria.min_support) & (item != banned)
         scratch.is_live[item], scratch.numbers[item], scratch.seen[live] = lives, live, item
         live += lives
         pruned += (tally.support > 0) - lives
@@ -102,7 +102,13 @@ def with_additions(utility: int, top_gain: int, additions: int) -> int:
 
 @helper
 def tally_children(
-    items: Codes, values: Records, scratch: Scratch, rows: int, rules: Rules, room: int, to_add: int
+    items: Codes,
+    values: Records,
+    scratch: Scratch,
+    rows: int,
+    criteria: Criteria,
+    room: int,
+    to_add: int,
 ) -> None:
     """Find each child's exact utility and support, and bound its descendants.
 
@@ -126,7 +132,7 @@ def tally_children(
                 _add_end(
                     scratch.children[2 * item + 1], row.owner, context.beside + value, context.rest
                 )
-            worth = math.ceil(value * scratch.discounts[item]) if rules.average else value
+            worth = math.ceil(value * scratch.discounts[item]) if criteria.average else value
             if worth > scratch.largest[0]:
                 rest += worth - scratch.largest[0]
                 if is_capped:

@@ -1,9 +1,9 @@
 """Turning a node's tallies into its columns: the children to extend, then those to report."""
 
-from utilmine.data.patterns import SAME_STEP
+from utilmine.data.patterns import SAME_PART
 from utilmine.data.sorting import sort_keyed
-from utilmine.kernels import Codes, Record, helper, signed
-from utilmine.search.admission import Bar, Rules, least_bound, least_utility
+from utilmine.runtime.jit import Codes, Record, helper, signed
+from utilmine.search.admission import Bar, Criteria, least_bound, least_utility
 from utilmine.sequences.bounds import with_additions
 from utilmine.sequences.constraints import Constraints
 from utilmine.sequences.layout import Nodes, Scratch
@@ -17,18 +17,21 @@ def list_extensions(
     scratch: Scratch,
     live: int,
     top_gain: int,
-    rules: Rules,
+    criteria: Criteria,
     bar: Bar,
     length: int,
 ) -> tuple[int, int]:
     """Add the children whose bounds pass, the most promising last. Count them and their ends."""
-    needed, room = least_bound(bar, rules, length + 1, 0, False), rules.max_length - length - 1
+    needed, room = (
+        least_bound(bar, criteria, length + 1, 0, False),
+        criteria.max_length - length - 1,
+    )
     count = ends = 0
     for place in range(2 * live):
         child = scratch.children[place]
-        if not rules.average:
+        if not criteria.average:
             child.bound = min(child.bound, with_additions(child.positive, top_gain, room))
-        if child.ends and child.bound >= needed and child.support >= rules.min_support:
+        if child.ends and child.bound >= needed and child.support >= criteria.min_support:
             # Among equals the first in item order goes first, which settles ties at once.
             token = _token(nodes.codes[start:], place)
             scratch.order[count].key, scratch.order[count].tie = child.bound, ~(token << 30 | place)
@@ -59,20 +62,20 @@ def list_reports(
     parent: Record,
     missing_item: int,
     limits: Constraints,
-    rules: Rules,
+    criteria: Criteria,
     bar: Bar,
     length: int,
 ) -> int:
     """Add the children that qualify, or only the best next step; return their number."""
     first, stop, count = 0, 2 * len(codes), 0
     if len(limits.item_supports):
-        winner = best_next_step(scratch.children, codes, parent, limits, rules) if length else -1
+        winner = best_next_step(scratch.children, codes, parent, limits, criteria) if length else -1
         first, stop = max(winner, 0), winner + 1
-    least = least_utility(bar, rules, length + 1)
+    least = least_utility(bar, criteria, length + 1)
     for place in range(first, stop):
         child = scratch.children[place]
         is_complete = missing_item < 0 or codes[place >> 1] == missing_item
-        if child.utility >= least and child.support >= rules.min_support and is_complete:
+        if child.utility >= least and child.support >= criteria.min_support and is_complete:
             _describe(columns[count], child, _token(codes, place))
             columns[count].start = columns[count].stop = 0
             # Next steps are scored against their parent, whose figures travel in these fields.
@@ -83,7 +86,7 @@ def list_reports(
 
 @helper
 def _token(codes: Codes, place: int) -> int:
-    return signed(codes[place >> 1]) | SAME_STEP * (place & 1)
+    return signed(codes[place >> 1]) | SAME_PART * (place & 1)
 
 
 @helper

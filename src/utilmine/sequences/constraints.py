@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from utilmine.checks import Distance, read_distance
 from utilmine.data.sequences import Sequences
 from utilmine.errors import UsageError
-from utilmine.kernels import Codes, Ints, Marks, kernel, signed
-from utilmine.search.query import Query
+from utilmine.options.query import Query
+from utilmine.options.values import Distance
+from utilmine.runtime.jit import Codes, Ints, Marks, kernel, signed
 
 UNLIMITED = 2**32 - 1
 
@@ -30,19 +30,19 @@ class Constraints(NamedTuple):
 
 
 def constraints_of(data: Sequences, query: Query) -> Constraints:
-    gaps = horizons(data, read_distance("max_gap", query.max_gap))
-    spans = horizons(data, read_distance("max_span", query.max_span))
-    return Constraints(gaps, spans, bool(query.no_repeats))
+    gaps = horizons(data, query.max_gap, "max_gap")
+    spans = horizons(data, query.max_span, "max_span")
+    return Constraints(gaps, spans, query.no_repeats)
 
 
-def horizons(data: Sequences, limit: Distance | None) -> Codes:
+def horizons(data: Sequences, limit: Distance | None, keyword: str) -> Codes:
     """Step 0, which stands before every sequence, may be followed by any."""
     if limit is None:
         return np.empty(0, np.uint32)
     if limit.is_duration and data.times is None:
         raise UsageError(
-            f"{limit.flag} is a duration, but the steps have no dates. Give a number of steps, "
-            "or say how to read the time column with --time-format."
+            f"`{keyword}` is a duration, but the steps have no dates. Give a number of steps, "
+            "or say how to read the time column with `time_format`."
         )
     count = int(data.steps.max(initial=0))
     clock = data.times if limit.is_duration and data.times is not None else np.arange(count)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from utilmine.data.sorting import KEYED
-from utilmine.kernels import Bytes, Codes, Floats, Ints, Records, record
+from utilmine.runtime.jit import Bytes, Codes, Floats, Ints, Records, record
 
 # Zero and negative utilities are real, so "no occurrence" needs a value of its own.
 ABSENT = -(2**63)

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from utilmine.kernels import Codes, Record, Records, helper, signed
-from utilmine.search.admission import Rules
+from utilmine.runtime.jit import Codes, Record, Records, helper, signed
+from utilmine.search.admission import Criteria
 from utilmine.sequences.constraints import Constraints
 
 
@@ -30,14 +30,14 @@ def aug(growth: Any, association: Any, utility_weight: float) -> Any:
 
 @helper
 def best_next_step(
-    children: Records, codes: Codes, parent: Record, limits: Constraints, rules: Rules
+    children: Records, codes: Codes, parent: Record, limits: Constraints, criteria: Criteria
 ) -> int:
     """The place of the winning child, or -1. Ties go to the same step, then the smaller item."""
     winner, best = -1, (-1.0, 0, 0)
     for place in range(2 * len(codes)):
         child, code = children[place], signed(codes[place >> 1])
         rises = child.utility > parent.utility and child.utility >= limits.least_candidate
-        if rises and child.support >= rules.min_support:
+        if rises and child.support >= criteria.min_support:
             together = association(
                 child.support, signed(parent.support), limits.item_supports[code]
             )

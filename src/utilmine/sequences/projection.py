@@ -1,7 +1,7 @@
 """Building a node: copy what can follow the pattern, and find where its children end."""
 
 from utilmine.data.sorting import seek
-from utilmine.kernels import Codes, Record, Records, helper, signed, unsigned
+from utilmine.runtime.jit import Codes, Record, Records, helper, signed, unsigned
 from utilmine.sequences.constraints import Constraints
 from utilmine.sequences.layout import ABSENT, Nodes, Scratch
 

@@ -5,13 +5,13 @@ docs/methods.md explains it, and proves its bounds.
 
 import numpy as np
 
-from utilmine.data.patterns import SAME_STEP, PatternArrays
+from utilmine.data.patterns import ITEM_BITS, SAME_PART, PatternArrays
 from utilmine.data.runs import run_sums
 from utilmine.data.sequences import Sequences
-from utilmine.kernels import Codes, Record, Records, helper, kernel, signed
+from utilmine.runtime.jit import Codes, Record, Records, helper, kernel, signed
 from utilmine.search.admission import (
     Bar,
-    Rules,
+    Criteria,
     has_room,
     keep,
     least_bound,
@@ -64,19 +64,19 @@ def sequence_branch(data: Sequences, included: Codes) -> Branch:
 
 
 class SequenceWalk(Walk):
-    def __init__(self, branch: Branch, rules: Rules, limits: Constraints) -> None:
+    def __init__(self, branch: Branch, criteria: Criteria, limits: Constraints) -> None:
         self.limits = limits
-        super().__init__(branch, rules, notes=2 * bool(len(limits.item_supports)))
+        super().__init__(branch, criteria, payload=2 * bool(len(limits.item_supports)))
 
     def sibling(self, branch: Branch) -> "SequenceWalk":
-        return SequenceWalk(branch, self.rules, self.limits)
+        return SequenceWalk(branch, self.criteria, self.limits)
 
     def make_scratch(self, places: int) -> None:
-        self.scratch = Scratch.sized(self.items, self.rules.max_length, places)
+        self.scratch = Scratch.sized(self.items, self.criteria.max_length, places)
 
     def run_kernel(self, bar: Bar, found: PatternArrays) -> int:
         return _search(
-            self.base, self.nodes, self.stack, self.scratch, self.limits, self.rules, bar, found
+            self.base, self.nodes, self.stack, self.scratch, self.limits, self.criteria, bar, found
         )
 
 
@@ -87,12 +87,12 @@ def _search(
     stack: Stack,
     scratch: Scratch,
     limits: Constraints,
-    rules: Rules,
+    criteria: Criteria,
     bar: Bar,
     found: PatternArrays,
 ) -> int:
     state = stack.state[0]
-    while state.work > 0 and has_room(found, state, rules.max_length):
+    while state.work > 0 and has_room(found, state, criteria.max_length):
         if not climb(stack):
             return FINISHED
         frame = stack.frames[state.depth]
@@ -101,10 +101,10 @@ def _search(
         stack.path[frame.length] = column.token
         pattern, ends = stack.path[1 : frame.length + 1], parent.ends[column.start : column.stop]
         if not len(ends):
-            _report(pattern, column, rules, bar, found, state)
+            _report(pattern, column, criteria, bar, found, state)
             pass_child(frame)
             continue
-        needed = _needed_to_extend(pattern, column, rules, bar)
+        needed = _needed_to_extend(pattern, column, criteria, bar)
         entries = _count_entries(ends) if column.bound >= needed else 0
         # An entry may end two children, and a child may be both reported and extended.
         room = free_place(stack) + 2 * entries + 4 * min(entries, len(scratch.tallies)) + len(ends)
@@ -113,32 +113,40 @@ def _search(
             break
         pass_child(frame)
         if entries:
-            _visit(parent, column, nodes, stack, scratch, limits, rules, bar, needed, entries)
+            _visit(parent, column, nodes, stack, scratch, limits, criteria, bar, needed, entries)
             state.work -= 20 + 2 * entries
     return PAUSED
 
 
 @helper
 def _report(
-    pattern: Codes, column: Record, rules: Rules, bar: Bar, found: PatternArrays, state: Record
+    pattern: Codes,
+    column: Record,
+    criteria: Criteria,
+    bar: Bar,
+    found: PatternArrays,
+    state: Record,
 ) -> None:
     if not len(pattern):
         return
-    least = least_utility(bar, rules, len(pattern))
+    least = least_utility(bar, criteria, len(pattern))
     if column.utility > least or (column.utility == least and not loses_tie(bar, pattern)):
         for place in range(len(pattern)):
             found.tokens[found.offsets[state.found] + place] = pattern[place]
-        if found.notes.shape[1]:
-            found.notes[state.found, 0], found.notes[state.found, 1] = column.bound, column.shorter
+        if found.payload.shape[1]:
+            found.payload[state.found, 0], found.payload[state.found, 1] = (
+                column.bound,
+                column.shorter,
+            )
         keep(found, state, len(pattern), column.utility, column.support)
 
 
 @helper
-def _needed_to_extend(pattern: Codes, column: Record, rules: Rules, bar: Bar) -> int:
+def _needed_to_extend(pattern: Codes, column: Record, criteria: Criteria, bar: Bar) -> int:
     """Descendants begin with the pattern, so it can show that they would all lose a tie."""
-    needs_full_length = not rules.average and column.shorter < bar.whole
-    shortest = rules.max_length if needs_full_length else 0
-    return least_bound(bar, rules, len(pattern), shortest, ranks_after(bar, pattern))
+    needs_full_length = not criteria.average and column.shorter < bar.whole
+    shortest = criteria.max_length if needs_full_length else 0
+    return least_bound(bar, criteria, len(pattern), shortest, ranks_after(bar, pattern))
 
 
 @helper
@@ -157,19 +165,19 @@ def _visit(
     stack: Stack,
     scratch: Scratch,
     limits: Constraints,
-    rules: Rules,
+    criteria: Criteria,
     bar: Bar,
     needed: int,
     entries: int,
 ) -> None:
     """Build a child's node, and descend into it if any of its own children is of use."""
     frame = stack.frames[stack.state[0].depth]
-    length, start, room = frame.length, free_place(stack), rules.max_length - frame.length
+    length, start, room = frame.length, free_place(stack), criteria.max_length - frame.length
     is_next_steps = len(limits.item_supports) > 0
     # A next step below the bar may still win, and so keep the others out.
     needed = limits.least_candidate if is_next_steps else needed
     live, ends, end, top_gain = _copy_pruned(
-        parent, column, nodes, start, frame, scratch, limits, rules, bar, needed, entries
+        parent, column, nodes, start, frame, scratch, limits, criteria, bar, needed, entries
     )
     codes = nodes.codes[start : start + live]
     for number in range(live):
@@ -180,20 +188,20 @@ def _visit(
         return
     rows = find_prefixes(nodes, scratch.ends[:ends], start, scratch, limits.gap_horizons)
     # A best next step needs its parent's exact utility, however short the parent is.
-    to_add = 1 if is_next_steps else max(1, rules.min_length - length - 1)
+    to_add = 1 if is_next_steps else max(1, criteria.min_length - length - 1)
     tally_children(
-        nodes.items[start:], nodes.values[start:], scratch, rows, rules, room - 1, to_add
+        nodes.items[start:], nodes.values[start:], scratch, rows, criteria, room - 1, to_add
     )
     for number in range(0 if length else live):
         if not limits.may_start[codes[number]]:
             clear_child(scratch.children[2 * number])
-    children, ends = list_extensions(nodes, start, scratch, live, top_gain, rules, bar, length)
+    children, ends = list_extensions(nodes, start, scratch, live, top_gain, criteria, bar, length)
     if children:
         index_ends(nodes, start, scratch, rows, limits, room - 1, length)
-    if length + 1 >= rules.min_length and missing <= 1:
+    if length + 1 >= criteria.min_length and missing <= 1:
         columns = nodes.columns[start + children :]
         children += list_reports(
-            columns, codes, scratch, column, missing_item, limits, rules, bar, length
+            columns, codes, scratch, column, missing_item, limits, criteria, bar, length
         )
     for child in scratch.children[: 2 * live]:
         clear_child(child)
@@ -210,7 +218,7 @@ def _copy_pruned(
     frame: Record,
     scratch: Scratch,
     limits: Constraints,
-    rules: Rules,
+    criteria: Criteria,
     bar: Bar,
     needed: int,
     entries: int,
@@ -221,19 +229,19 @@ def _copy_pruned(
     """
     ends, room, banned = (
         parent.ends[column.start : column.stop],
-        rules.max_length - frame.length,
+        criteria.max_length - frame.length,
         -1,
     )
     live = list_items(parent, ends, scratch, frame.items, entries)
     for item in scratch.seen[: live * (limits.no_repeats and frame.length > 0)]:
-        if parent.codes[frame.start + item] == column.token & (SAME_STEP - 1):
+        if parent.codes[frame.start + item] == column.token & ITEM_BITS:
             banned = signed(item)
     end, is_copied = start, False
     while True:
         tally_items(parent, ends, scratch)
-        if rules.average or rules.is_capped:
+        if criteria.average or criteria.is_capped:
             tally_gains(parent, ends, scratch)
-        live, pruned, top_gain = prune_items(scratch, live, rules, bar, needed, room, banned)
+        live, pruned, top_gain = prune_items(scratch, live, criteria, bar, needed, room, banned)
         if live and (pruned or not is_copied):
             count, end = copy_live(parent, ends, nodes, start, scratch)
             parent, ends, is_copied = nodes, scratch.ends[:count], True
@@ -248,9 +256,9 @@ def _find_missing(included: Codes, pattern: Codes, live_codes: Codes) -> tuple[i
     for item in included:
         is_present = is_live = False
         for token in pattern:
-            is_present |= token & (SAME_STEP - 1) == item
+            is_present |= token & ITEM_BITS == item
         for code in live_codes:
             is_live |= code == item
         if not is_present:
-            missing, missing_item = missing + (1 if is_live else SAME_STEP), signed(item)
+            missing, missing_item = missing + (1 if is_live else SAME_PART), signed(item)
     return missing, missing_item

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -11,19 +11,12 @@ import numpy as np
 from utilmine.data.baskets import Baskets
 from utilmine.data.patterns import PatternArrays
 from utilmine.itemsets.evaluate import Evaluator
-from utilmine.kernels import Floats, Ints
-from utilmine.search.query import Query
+from utilmine.options.query import Query
+from utilmine.options.statistics import ContrastOptions
+from utilmine.runtime.jit import Floats, Ints
 from utilmine.significance import corrections, fisher
 from utilmine.significance.permutations import permuted_minima
 from utilmine.significance.units import Units
-
-
-@dataclass(frozen=True)
-class Test:
-    alpha: float = 0.05
-    correction: str = "by"
-    holdout: bool = True
-    permutations: int = 1000
 
 
 class GroupScores(NamedTuple):
@@ -48,7 +41,7 @@ class Discoveries(NamedTuple):
 def discover(
     units: Units,
     query: Query,
-    test: Test,
+    test: ContrastOptions,
     mine: Callable[[Baskets, Query], PatternArrays],
     rng: np.random.Generator,
     threads: int,
@@ -65,7 +58,7 @@ def discover(
     rows = np.flatnonzero(least_log_p <= math.log(test.alpha) + fisher.LOG_TOLERANCE)
     log_p = adjusted = fisher.log_p_values(margins, supports[rows], scores.units[0, rows])
     if test.correction == "westfall-young" and len(rows):
-        testable = family._replace(supports=supports).take(rows)
+        testable = family._replace(supports=scores.baskets.sum(axis=0)).take(rows)
         minima = permuted_minima(testable, tested, test.permutations, rng, threads)
         adjusted = corrections.westfall_young(log_p, minima)
     elif len(rows):
@@ -81,7 +74,7 @@ def discover(
     )
 
 
-def adjust(test: Test, log_p: Floats, least_log_p: Floats) -> Floats:
+def adjust(test: ContrastOptions, log_p: Floats, least_log_p: Floats) -> Floats:
     if test.correction == "tarone":
         return corrections.tarone(log_p, least_log_p, test.alpha)
     return {

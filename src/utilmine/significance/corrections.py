@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from utilmine.kernels import Floats
+from utilmine.runtime.jit import Floats
 from utilmine.significance.fisher import LOG_TOLERANCE
 
 GUARANTEES = {

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from utilmine.data.factorials import log_choose, log_factorials
-from utilmine.kernels import Floats, Ints, helper, kernel
+from utilmine.runtime.jit import Floats, Ints, helper, kernel
 
 # Rounding must not decide a comparison with alpha.
 LOG_TOLERANCE = 1e-9

@@ -4,43 +4,44 @@ from functools import partial
 
 import numpy as np
 
-from utilmine.data.patterns import PatternArrays
+from utilmine.data.patterns import Occurrences, PatternArrays
 from utilmine.data.runs import offsets_of, stretches
-from utilmine.itemsets.evaluate import Evaluator, Holders
-from utilmine.kernels import Bytes, Codes, Floats, kernel, signed
+from utilmine.itemsets.evaluate import Evaluator
+from utilmine.runtime.jit import Bytes, Codes, Floats, kernel, signed
+from utilmine.runtime.threads import in_order
 from utilmine.significance.fisher import Margins, log_p_value
 from utilmine.significance.units import Units
-from utilmine.threads import in_order
 
 _LABELS_AT_ONCE = 1 << 27
-_HOLDERS_AT_ONCE = 1 << 19
+_OCCURRENCES_AT_ONCE = 1 << 19
 
 
 def permuted_minima(
     family: PatternArrays, units: Units, count: int, rng: np.random.Generator, threads: int
 ) -> Floats:
-    """`family.supports` must be those in `units`."""
+    """`family.supports` must count the baskets of `units`."""
     margins, labels = Margins.of(*units.sizes), units.in_first.astype(np.uint8)
-    cuts = stretches(offsets_of(family.supports), _HOLDERS_AT_ONCE)
+    cuts = stretches(offsets_of(family.supports), _OCCURRENCES_AT_ONCE)
 
     def minima_of(shuffles: Bytes, cut: slice) -> Floats:
-        holders = Evaluator(units.data, family.between(cut.start, cut.stop)).holders(units.data)
+        batch = family.between(cut.start, cut.stop)
+        found = Evaluator(units.data, batch).occurrences(units.data, batch.supports)
         minima, counts = np.zeros(shuffles.shape[1]), np.empty(shuffles.shape[1], np.uint32)
         _lower_minima(
-            holders, units.owners, shuffles, margins, counts, np.empty(len(labels) + 1), minima
+            found, units.owners, shuffles, margins, counts, np.empty(len(labels) + 1), minima
         )
         return minima
 
-    parts, batch = [], max(1, _LABELS_AT_ONCE // len(labels))
-    for done in range(0, count, batch):
-        shuffles = rng.permuted(np.tile(labels, (min(batch, count - done), 1)), axis=1).T.copy()
+    parts, at_once = [], max(1, _LABELS_AT_ONCE // len(labels))
+    for done in range(0, count, at_once):
+        shuffles = rng.permuted(np.tile(labels, (min(at_once, count - done), 1)), axis=1).T.copy()
         parts.append(np.min([*in_order(partial(minima_of, shuffles), cuts, threads)], axis=0))
     return np.concatenate(parts)
 
 
 @kernel
 def _lower_minima(
-    holders: Holders,
+    found: Occurrences,
     owners: Codes,
     shuffles: Bytes,
     margins: Margins,
@@ -48,10 +49,10 @@ def _lower_minima(
     log_p: Floats,
     minima: Floats,
 ) -> None:
-    for row in range(len(holders.offsets) - 1):
+    for row in range(len(found.offsets) - 1):
         counts[:] = 0
         support, last_owner = 0, len(shuffles)
-        for basket in holders.baskets[holders.offsets[row] : holders.offsets[row + 1]]:
+        for basket in found.rows[found.offsets[row] : found.offsets[row + 1]]:
             if owners[basket] != last_owner:
                 support, last_owner, labels = support + 1, owners[basket], shuffles[owners[basket]]
                 for shuffle in range(len(counts)):

@@ -9,7 +9,7 @@ import numpy as np
 from utilmine.data.baskets import Baskets
 from utilmine.data.database import Tags
 from utilmine.errors import InputError, UsageError
-from utilmine.kernels import Codes, Ints, Marks
+from utilmine.runtime.jit import Codes, Ints, Marks
 
 _GROUPS_LISTED = 20
 
@@ -48,27 +48,24 @@ class Units:
         return Units(self.data.take(rows), owners, self.in_first[is_kept], self.noun)
 
 
-def find_units(data: Baskets, wanted: Sequence[str]) -> tuple[Units, list[str]]:
+def find_units(data: Baskets, groups: Tags, wanted: Sequence[str]) -> tuple[Units, list[str]]:
     """The units of the groups to compare, and the names of those two."""
-    if data.groups is None:
-        raise UsageError("A contrast needs two groups. Name their column with --group.")
-    for tags in filter(None, (data.groups, data.customers)):
-        if tags.conflict:
-            raise InputError(tags.conflict)
-    sides, names = _sides(data.groups, wanted)
+    if (customers := data.tags.get("customer")) and customers.conflict:
+        raise InputError(customers.conflict)
+    sides, names = _sides(groups, wanted)
     owners = np.arange(len(data))
-    if data.customers:
+    if customers:
         # A basket without a customer is a unit of its own.
-        codes = data.customers.codes
-        owners = np.where(codes >= 0, codes, len(data.customers.names) + owners)
+        codes = customers.codes
+        owners = np.where(codes >= 0, codes, len(customers.names) + owners)
         if len(both := np.intersect1d(owners[sides == 0], owners[sides == 1])):
             raise InputError(
-                f"Customer {data.customers.name(both[0])!r} is in both groups, {names[0]!r} and "
+                f"Customer {customers.name(both[0])!r} is in both groups, {names[0]!r} and "
                 f"{names[1]!r}. The test needs each customer in one."
             )
     rows = np.lexsort((owners, sides))[np.count_nonzero(sides < 0) :]
     is_new = np.diff(owners[rows], prepend=-1) != 0
-    noun = "customer" if data.customers else "basket"
+    noun = "customer" if customers else "basket"
     units = Units(
         data.take(rows), is_new.cumsum(dtype=np.uint32) - 1, sides[rows[is_new]] == 0, noun
     )
@@ -85,15 +82,15 @@ def _sides(groups: Tags, wanted: Sequence[str]) -> tuple[Ints, list[str]]:
         raise InputError(f"A contrast needs two groups, but the data has only {found or 'blanks'}.")
     if not wanted and len(present) > 2:
         raise UsageError(
-            f"There are {len(present):,} groups: {found}. Pick two with --groups A B, or test "
-            "one against the rest with --groups A."
+            f'There are {len(present):,} groups: {found}. Pick two with `groups=["A", "B"]`, or '
+            'test one against the rest with `groups="A"`.'
         )
     folded = {name.lower(): name for name in present}
     names = [name if name in present else folded.get(name.strip().lower(), "") for name in wanted]
     if "" in names:
         raise UsageError(f"There is no group {wanted[names.index('')]!r}. The groups are {found}.")
     if len(names) > 2 or len(set(names)) < len(names):
-        raise UsageError("--groups takes one group, or two different ones.")
+        raise UsageError("`groups` takes one group, or two different ones.")
     names = names or list(present)
     if len(names) == 1:
         is_other, other = groups.codes >= 0, "others" if names[0] == "rest" else "rest"

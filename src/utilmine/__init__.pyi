@@ -1,0 +1,1122 @@
+# Written by `make generated` from `options/`. Do not edit.
+
+from collections.abc import Iterable
+from datetime import timedelta
+from decimal import Decimal
+from fractions import Fraction
+from os import PathLike
+from typing import IO, Any, BinaryIO, Literal, Protocol, TypeAlias
+
+from utilmine.api.batches import batches as batches
+from utilmine.api.describe import Description as Description
+from utilmine.data.baskets import Baskets as Baskets
+from utilmine.data.notation import parse_pattern as parse_pattern
+from utilmine.data.notation import parse_sequence as parse_sequence
+from utilmine.data.sequences import Sequences as Sequences
+from utilmine.errors import ClusterError as ClusterError
+from utilmine.errors import InputError as InputError
+from utilmine.errors import LimitError as LimitError
+from utilmine.errors import OutputError as OutputError
+from utilmine.errors import UsageError as UsageError
+from utilmine.errors import UtilmineError as UtilmineError
+from utilmine.results.patterns import Patterns as Patterns
+
+__version__: str
+
+class _ArrowTable(Protocol):
+    def __arrow_c_stream__(self, requested_schema: Any = ...) -> Any: ...
+
+class _LazyTable(Protocol):
+    def collect_schema(self) -> Any: ...
+
+FilePath: TypeAlias = str | PathLike[str]
+_Table: TypeAlias = _ArrowTable | _LazyTable | Iterable[Any]
+Source: TypeAlias = FilePath | IO[Any] | _Table | Baskets | Sequences
+Client: TypeAlias = Any  # Of Dask, which need not be installed.
+
+def mine_itemsets(
+    data: Source,
+    *,
+    basket: str | Iterable[str] | None = (),
+    item: str | None = None,
+    name: str | None = None,
+    utility: str | None = None,
+    quantity: str | None = None,
+    price: str | None = None,
+    cost: str | None = None,
+    customer: str | None = None,
+    time: str | None = None,
+    level: str | None = None,
+    items: Source | None = None,
+    items_key: str | None = None,
+    returns: Literal["keep", "drop", "net"] | None = "keep",
+    sheet: str | int | Iterable[str | int] | None = (),
+    time_format: str | None = None,
+    count: bool = False,
+    case_sensitive: bool = False,
+    decimal: Literal[".", ","] | None = None,
+    top: int | None = None,
+    ties: bool = False,
+    min_utility: int | float | Decimal | Fraction | str | None = None,
+    min_share: int | float | Decimal | Fraction | str | None = None,
+    min_length: int | None = 1,
+    max_length: int | None = None,
+    min_support: int | str | None = 1,
+    measure: Literal["total", "average"] | None = "total",
+    include: str | int | Iterable[str | int] | None = (),
+    exclude: str | int | Iterable[str | int] | None = (),
+    closed: bool = False,
+    maximal: bool = False,
+    min_lift: int | float | Decimal | Fraction | str | None = None,
+    min_all_confidence: int | float | Decimal | Fraction | str | None = None,
+    approximate: bool = False,
+    sampler: Literal["verified", "uniform", "weighted"] | None = "verified",
+    verify: bool = True,
+    slack: float | str | None = None,
+    epsilon: float | str | None = None,
+    delta: float | str | None = 0.05,
+    output: FilePath | BinaryIO | None = None,
+    max_patterns: int | None = 10000000,
+    unsorted: bool = False,
+    partitioned: bool = False,
+    time_limit: float | None = None,
+    threads: int | None = None,
+    cluster: str | Client | None = None,
+    progress: bool = False,
+    seed: int | None = 0,
+) -> Patterns:
+    """Find, exactly, the sets of items that earn most together.
+
+    Parameters
+    ----------
+    data : Source
+        A path, an open file, a table, or a list of them; or what `read_baskets` or
+        `read_sequences` returned.
+    basket : str | Iterable[str]
+        What names a basket.
+    item : str
+        What was bought.
+    name : str
+        A label to show for the item.
+    utility : str
+        The value of the line.
+    quantity : str
+        The value is quantity × (price − cost).
+    price : str
+        The unit price.
+    cost : str
+        The unit cost, to mine profit.
+    customer : str
+        Whose purchase it was.
+    time : str
+        When: a date, a timestamp or a number.
+    level : str
+        Mine these categories in place of the items.
+    items : Source
+        A product table with names, prices or categories.
+    items_key : str
+        Its item column, if that has another header.
+    returns : Literal["keep", "drop", "net"]
+        net cancels each against the customer's earlier purchase. By default, keep.
+    sheet : str | int | Iterable[str | int]
+        The sheet of a workbook, by name or number.
+    time_format : str
+        For ambiguous dates, such as %d/%m/%Y.
+    count : bool
+        Every line is worth 1.
+    case_sensitive : bool
+        Keep items apart that differ only in case.
+    decimal : Literal[".", ","]
+        The decimal mark, if ambiguous.
+    top : int
+        The K best. Without a minimum, 20.
+    ties : bool
+        With `top`, also all that tie with the last.
+    min_utility : int | float | Decimal | Fraction | str
+        Score at least this.
+    min_share : int | float | Decimal | Fraction | str
+        The same, as a share of all: 0.5% or 0.005.
+    min_length : int
+        At least this many items.
+    max_length : int
+        At most this many items.
+    min_support : int | str
+        In at least this many baskets or sequences, or this percentage.
+    measure : Literal["total", "average"]
+        Score by utility, or by utility per item. By default, total.
+    include : str | int | Iterable[str | int]
+        With this item.
+    exclude : str | int | Iterable[str | int]
+        Without this item.
+    closed : bool
+        No larger set is in the same baskets.
+    maximal : bool
+        No larger set qualifies. Needs a minimum.
+    min_lift : int | float | Decimal | Fraction | str
+        Together this many times as often as by chance.
+    min_all_confidence : int | float | Decimal | Fraction | str
+        In this share of the baskets of its commonest item.
+    approximate : bool
+        Mine a sample of the baskets. Needs a minimum.
+    sampler : Literal["verified", "uniform", "weighted"]
+        How to sample. By default, verified.
+    verify : bool
+        Check on all the data, or report estimates.
+    slack : float | str
+        verified: how far to lower the minimum.
+    epsilon : float | str
+        uniform, weighted: the error in a share.
+    delta : float | str
+        The chance of failure. By default, 0.05.
+    output : FilePath | BinaryIO
+        Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
+    max_patterns : int
+        Refuse to hold more. By default, 10000000.
+    unsorted : bool
+        Skip the sort, and stream to the output.
+    partitioned : bool
+        Write `output` as a folder of Parquet files, unsorted.
+    time_limit : float
+        Stop searching then, and keep what was found.
+    threads : int
+        By default, every core.
+    cluster : str | Client
+        Search on this Dask scheduler's workers, or: local.
+    progress : bool
+        Show the summary and progress on standard error.
+    seed : int
+        Fixes whatever is random. By default, 0.
+
+    Examples
+    --------
+    >>> um.mine_itemsets("examples/shop.csv", name="name", min_length=2, top=1)
+     utility   share  support  lift  pattern
+    4,650.00  13.36%      109  18.9  Brie de Meaux + Fig chutney + Rioja Reserva
+    """
+
+def mine_sequences(
+    data: Source,
+    *,
+    basket: str | Iterable[str] | None = (),
+    item: str | None = None,
+    name: str | None = None,
+    utility: str | None = None,
+    quantity: str | None = None,
+    price: str | None = None,
+    cost: str | None = None,
+    customer: str | None = None,
+    time: str | None = None,
+    step: str | None = None,
+    level: str | None = None,
+    items: Source | None = None,
+    items_key: str | None = None,
+    returns: Literal["keep", "drop", "net"] | None = "keep",
+    sheet: str | int | Iterable[str | int] | None = (),
+    time_format: str | None = None,
+    count: bool = False,
+    case_sensitive: bool = False,
+    decimal: Literal[".", ","] | None = None,
+    top: int | None = None,
+    ties: bool = False,
+    min_utility: int | float | Decimal | Fraction | str | None = None,
+    min_share: int | float | Decimal | Fraction | str | None = None,
+    min_length: int | None = 1,
+    max_length: int | None = None,
+    min_support: int | str | None = 1,
+    measure: Literal["total", "average"] | None = "total",
+    include: str | int | Iterable[str | int] | None = (),
+    exclude: str | int | Iterable[str | int] | None = (),
+    max_gap: int | str | timedelta | None = None,
+    max_span: int | str | timedelta | None = None,
+    no_repeats: bool = False,
+    output: FilePath | BinaryIO | None = None,
+    max_patterns: int | None = 10000000,
+    unsorted: bool = False,
+    partitioned: bool = False,
+    time_limit: float | None = None,
+    threads: int | None = None,
+    cluster: str | Client | None = None,
+    progress: bool = False,
+) -> Patterns:
+    """Find, exactly, the orders of purchase that earn most.
+
+    A customer counts once, at the pattern's best occurrence.
+
+    Parameters
+    ----------
+    data : Source
+        A path, an open file, a table, or a list of them; or what `read_baskets` or
+        `read_sequences` returned.
+    basket : str | Iterable[str]
+        What names a basket.
+    item : str
+        What was bought.
+    name : str
+        A label to show for the item.
+    utility : str
+        The value of the line.
+    quantity : str
+        The value is quantity × (price − cost).
+    price : str
+        The unit price.
+    cost : str
+        The unit cost, to mine profit.
+    customer : str
+        Whose purchase it was.
+    time : str
+        When: a date, a timestamp or a number.
+    step : str
+        Make one step of each hour, day, week or month.
+    level : str
+        Mine these categories in place of the items.
+    items : Source
+        A product table with names, prices or categories.
+    items_key : str
+        Its item column, if that has another header.
+    returns : Literal["keep", "drop", "net"]
+        net cancels each against the customer's earlier purchase. By default, keep.
+    sheet : str | int | Iterable[str | int]
+        The sheet of a workbook, by name or number.
+    time_format : str
+        For ambiguous dates, such as %d/%m/%Y.
+    count : bool
+        Every line is worth 1.
+    case_sensitive : bool
+        Keep items apart that differ only in case.
+    decimal : Literal[".", ","]
+        The decimal mark, if ambiguous.
+    top : int
+        The K best. Without a minimum, 20.
+    ties : bool
+        With `top`, also all that tie with the last.
+    min_utility : int | float | Decimal | Fraction | str
+        Score at least this.
+    min_share : int | float | Decimal | Fraction | str
+        The same, as a share of all: 0.5% or 0.005.
+    min_length : int
+        At least this many items.
+    max_length : int
+        At most this many items.
+    min_support : int | str
+        In at least this many baskets or sequences, or this percentage.
+    measure : Literal["total", "average"]
+        Score by utility, or by utility per item. By default, total.
+    include : str | int | Iterable[str | int]
+        With this item.
+    exclude : str | int | Iterable[str | int]
+        Without this item.
+    max_gap : int | str | timedelta
+        From one step to the next: steps, or a time.
+    max_span : int | str | timedelta
+        From the first step to the last.
+    no_repeats : bool
+        No item twice in a pattern.
+    output : FilePath | BinaryIO
+        Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
+    max_patterns : int
+        Refuse to hold more. By default, 10000000.
+    unsorted : bool
+        Skip the sort, and stream to the output.
+    partitioned : bool
+        Write `output` as a folder of Parquet files, unsorted.
+    time_limit : float
+        Stop searching then, and keep what was found.
+    threads : int
+        By default, every core.
+    cluster : str | Client
+        Search on this Dask scheduler's workers, or: local.
+    progress : bool
+        Show the summary and progress on standard error.
+
+    Examples
+    --------
+    >>> best = um.mine_sequences("examples/shop.csv", name="name", step="1d", max_length=3,
+    ...                          include="Pour-over kit", no_repeats=True)
+    >>> best[0].pattern
+    [['Pour-over kit'], ['Coffee beans', 'Hand grinder']]
+    """
+
+def mine_next_steps(
+    data: Source,
+    *,
+    basket: str | Iterable[str] | None = (),
+    item: str | None = None,
+    name: str | None = None,
+    utility: str | None = None,
+    quantity: str | None = None,
+    price: str | None = None,
+    cost: str | None = None,
+    customer: str | None = None,
+    time: str | None = None,
+    step: str | None = None,
+    level: str | None = None,
+    items: Source | None = None,
+    items_key: str | None = None,
+    returns: Literal["keep", "drop", "net"] | None = "keep",
+    sheet: str | int | Iterable[str | int] | None = (),
+    time_format: str | None = None,
+    count: bool = False,
+    case_sensitive: bool = False,
+    decimal: Literal[".", ","] | None = None,
+    top: int | None = None,
+    ties: bool = False,
+    min_utility: int | float | Decimal | Fraction | str | None = None,
+    min_share: int | float | Decimal | Fraction | str | None = None,
+    min_length: int | None = 1,
+    max_length: int | None = None,
+    min_support: int | str | None = 1,
+    max_gap: int | str | timedelta | None = None,
+    max_span: int | str | timedelta | None = None,
+    no_repeats: bool = False,
+    exclude: str | int | Iterable[str | int] | None = (),
+    same_step: bool = False,
+    utility_weight: float | None = 0.01,
+    output: FilePath | BinaryIO | None = None,
+    max_patterns: int | None = 10000000,
+    unsorted: bool = False,
+    partitioned: bool = False,
+    time_limit: float | None = None,
+    threads: int | None = None,
+    cluster: str | Client | None = None,
+    progress: bool = False,
+) -> Patterns:
+    """Find each sequence's best next item, among those that raise its utility (CUASPM).
+
+    The best has the highest `aug`: `utility_weight` times its `growth`, plus the rest times its
+    `association`.
+
+    Parameters
+    ----------
+    data : Source
+        A path, an open file, a table, or a list of them; or what `read_baskets` or
+        `read_sequences` returned.
+    basket : str | Iterable[str]
+        What names a basket.
+    item : str
+        What was bought.
+    name : str
+        A label to show for the item.
+    utility : str
+        The value of the line.
+    quantity : str
+        The value is quantity × (price − cost).
+    price : str
+        The unit price.
+    cost : str
+        The unit cost, to mine profit.
+    customer : str
+        Whose purchase it was.
+    time : str
+        When: a date, a timestamp or a number.
+    step : str
+        Make one step of each hour, day, week or month.
+    level : str
+        Mine these categories in place of the items.
+    items : Source
+        A product table with names, prices or categories.
+    items_key : str
+        Its item column, if that has another header.
+    returns : Literal["keep", "drop", "net"]
+        net cancels each against the customer's earlier purchase. By default, keep.
+    sheet : str | int | Iterable[str | int]
+        The sheet of a workbook, by name or number.
+    time_format : str
+        For ambiguous dates, such as %d/%m/%Y.
+    count : bool
+        Every line is worth 1.
+    case_sensitive : bool
+        Keep items apart that differ only in case.
+    decimal : Literal[".", ","]
+        The decimal mark, if ambiguous.
+    top : int
+        The K best. Without a minimum, 20.
+    ties : bool
+        With `top`, also all that tie with the last.
+    min_utility : int | float | Decimal | Fraction | str
+        Score at least this.
+    min_share : int | float | Decimal | Fraction | str
+        The same, as a share of all: 0.5% or 0.005.
+    min_length : int
+        At least this many items.
+    max_length : int
+        At most this many items.
+    min_support : int | str
+        In at least this many baskets or sequences, or this percentage.
+    max_gap : int | str | timedelta
+        From one step to the next: steps, or a time.
+    max_span : int | str | timedelta
+        From the first step to the last.
+    no_repeats : bool
+        No item twice in a pattern.
+    exclude : str | int | Iterable[str | int]
+        Without this item.
+    same_step : bool
+        Also suggest items for the last visit, as CUASPM does.
+    utility_weight : float
+        The weight of growth against association. By default, 0.01.
+    output : FilePath | BinaryIO
+        Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
+    max_patterns : int
+        Refuse to hold more. By default, 10000000.
+    unsorted : bool
+        Skip the sort, and stream to the output.
+    partitioned : bool
+        Write `output` as a folder of Parquet files, unsorted.
+    time_limit : float
+        Stop searching then, and keep what was found.
+    threads : int
+        By default, every core.
+    cluster : str | Client
+        Search on this Dask scheduler's workers, or: local.
+    progress : bool
+        Show the summary and progress on standard error.
+
+    Examples
+    --------
+    >>> best = um.mine_next_steps("examples/shop.csv", max_length=2, top=5)
+    >>> best.columns[-4:]
+    ['parent', 'growth', 'association', 'aug']
+    """
+
+def sample_itemsets(
+    data: Source,
+    *,
+    basket: str | Iterable[str] | None = (),
+    item: str | None = None,
+    name: str | None = None,
+    utility: str | None = None,
+    quantity: str | None = None,
+    price: str | None = None,
+    cost: str | None = None,
+    customer: str | None = None,
+    time: str | None = None,
+    level: str | None = None,
+    items: Source | None = None,
+    items_key: str | None = None,
+    returns: Literal["keep", "drop", "net"] | None = "keep",
+    sheet: str | int | Iterable[str | int] | None = (),
+    time_format: str | None = None,
+    count: bool = False,
+    case_sensitive: bool = False,
+    decimal: Literal[".", ","] | None = None,
+    n: int | None = 20,
+    method: Literal["exact", "hupsampler"] | None = "exact",
+    min_utility: int | float | Decimal | Fraction | str | None = None,
+    min_share: int | float | Decimal | Fraction | str | None = None,
+    min_length: int | None = 1,
+    max_length: int | None = None,
+    min_support: int | str | None = 1,
+    measure: Literal["total", "average"] | None = "total",
+    output: FilePath | BinaryIO | None = None,
+    max_patterns: int | None = 10000000,
+    threads: int | None = None,
+    progress: bool = False,
+    seed: int | None = 0,
+) -> Patterns:
+    """Draw `n` itemsets independently, each with a chance in proportion to its score.
+
+    The result has a row for each draw, in draw order, with exact utilities. It is empty if nothing
+    qualifies.
+
+    Parameters
+    ----------
+    data : Source
+        A path, an open file, a table, or a list of them; or what `read_baskets` or
+        `read_sequences` returned.
+    basket : str | Iterable[str]
+        What names a basket.
+    item : str
+        What was bought.
+    name : str
+        A label to show for the item.
+    utility : str
+        The value of the line.
+    quantity : str
+        The value is quantity × (price − cost).
+    price : str
+        The unit price.
+    cost : str
+        The unit cost, to mine profit.
+    customer : str
+        Whose purchase it was.
+    time : str
+        When: a date, a timestamp or a number.
+    level : str
+        Mine these categories in place of the items.
+    items : Source
+        A product table with names, prices or categories.
+    items_key : str
+        Its item column, if that has another header.
+    returns : Literal["keep", "drop", "net"]
+        net cancels each against the customer's earlier purchase. By default, keep.
+    sheet : str | int | Iterable[str | int]
+        The sheet of a workbook, by name or number.
+    time_format : str
+        For ambiguous dates, such as %d/%m/%Y.
+    count : bool
+        Every line is worth 1.
+    case_sensitive : bool
+        Keep items apart that differ only in case.
+    decimal : Literal[".", ","]
+        The decimal mark, if ambiguous.
+    n : int
+        How many draws. By default, 20.
+    method : Literal["exact", "hupsampler"]
+        Only exact is proportional to utility. By default, exact.
+    min_utility : int | float | Decimal | Fraction | str
+        Score at least this.
+    min_share : int | float | Decimal | Fraction | str
+        The same, as a share of all: 0.5% or 0.005.
+    min_length : int
+        At least this many items.
+    max_length : int
+        At most this many items.
+    min_support : int | str
+        In at least this many baskets or sequences, or this percentage.
+    measure : Literal["total", "average"]
+        Score by utility, or by utility per item. By default, total.
+    output : FilePath | BinaryIO
+        Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
+    max_patterns : int
+        Refuse to hold more. By default, 10000000.
+    threads : int
+        By default, every core.
+    progress : bool
+        Show the summary and progress on standard error.
+    seed : int
+        Fixes whatever is random. By default, 0.
+
+    Examples
+    --------
+    >>> len(um.sample_itemsets("examples/shop.csv", n=50, max_length=3))
+    50
+    """
+
+def contrast_itemsets(
+    data: Source,
+    *,
+    basket: str | Iterable[str] | None = (),
+    item: str | None = None,
+    name: str | None = None,
+    utility: str | None = None,
+    quantity: str | None = None,
+    price: str | None = None,
+    cost: str | None = None,
+    customer: str | None = None,
+    time: str | None = None,
+    level: str | None = None,
+    items: Source | None = None,
+    items_key: str | None = None,
+    returns: Literal["keep", "drop", "net"] | None = "keep",
+    sheet: str | int | Iterable[str | int] | None = (),
+    time_format: str | None = None,
+    count: bool = False,
+    case_sensitive: bool = False,
+    decimal: Literal[".", ","] | None = None,
+    group: str | None = None,
+    top: int | None = None,
+    ties: bool = False,
+    min_utility: int | float | Decimal | Fraction | str | None = None,
+    min_share: int | float | Decimal | Fraction | str | None = None,
+    min_length: int | None = 1,
+    max_length: int | None = None,
+    min_support: int | str | None = 1,
+    measure: Literal["total", "average"] | None = "total",
+    include: str | int | Iterable[str | int] | None = (),
+    exclude: str | int | Iterable[str | int] | None = (),
+    closed: bool = False,
+    maximal: bool = False,
+    min_lift: int | float | Decimal | Fraction | str | None = None,
+    min_all_confidence: int | float | Decimal | Fraction | str | None = None,
+    groups: str | int | Iterable[str | int] | None = (),
+    alpha: float | str | None = 0.05,
+    correction: Literal["by", "bh", "tarone", "westfall-young", "rb20"] | None = "by",
+    holdout: bool = True,
+    permutations: int | None = 1000,
+    approximate: bool = False,
+    sampler: Literal["verified", "uniform", "weighted"] | None = "verified",
+    verify: bool = True,
+    slack: float | str | None = None,
+    epsilon: float | str | None = None,
+    delta: float | str | None = 0.05,
+    output: FilePath | BinaryIO | None = None,
+    max_patterns: int | None = 10000000,
+    unsorted: bool = False,
+    time_limit: float | None = None,
+    threads: int | None = None,
+    cluster: str | Client | None = None,
+    seed: int | None = 0,
+    progress: bool = False,
+) -> Patterns:
+    """Find the high-utility itemsets that occur significantly more in one group than another.
+
+    With a `customer` column, customers are counted rather than baskets. By default, patterns are
+    found on half of them and tested on the other half, with the false discovery rate held at
+    `alpha`.
+
+    Parameters
+    ----------
+    data : Source
+        A path, an open file, a table, or a list of them; or what `read_baskets` or
+        `read_sequences` returned.
+    basket : str | Iterable[str]
+        What names a basket.
+    item : str
+        What was bought.
+    name : str
+        A label to show for the item.
+    utility : str
+        The value of the line.
+    quantity : str
+        The value is quantity × (price − cost).
+    price : str
+        The unit price.
+    cost : str
+        The unit cost, to mine profit.
+    customer : str
+        Whose purchase it was.
+    time : str
+        When: a date, a timestamp or a number.
+    level : str
+        Mine these categories in place of the items.
+    items : Source
+        A product table with names, prices or categories.
+    items_key : str
+        Its item column, if that has another header.
+    returns : Literal["keep", "drop", "net"]
+        net cancels each against the customer's earlier purchase. By default, keep.
+    sheet : str | int | Iterable[str | int]
+        The sheet of a workbook, by name or number.
+    time_format : str
+        For ambiguous dates, such as %d/%m/%Y.
+    count : bool
+        Every line is worth 1.
+    case_sensitive : bool
+        Keep items apart that differ only in case.
+    decimal : Literal[".", ","]
+        The decimal mark, if ambiguous.
+    group : str
+        The basket's group: a column, or hour, weekday, month, quarter or year.
+    top : int
+        The K best. Without a minimum, 20.
+    ties : bool
+        With `top`, also all that tie with the last.
+    min_utility : int | float | Decimal | Fraction | str
+        Score at least this.
+    min_share : int | float | Decimal | Fraction | str
+        The same, as a share of all: 0.5% or 0.005.
+    min_length : int
+        At least this many items.
+    max_length : int
+        At most this many items.
+    min_support : int | str
+        In at least this many baskets or sequences, or this percentage.
+    measure : Literal["total", "average"]
+        Score by utility, or by utility per item. By default, total.
+    include : str | int | Iterable[str | int]
+        With this item.
+    exclude : str | int | Iterable[str | int]
+        Without this item.
+    closed : bool
+        No larger set is in the same baskets.
+    maximal : bool
+        No larger set qualifies. Needs a minimum.
+    min_lift : int | float | Decimal | Fraction | str
+        Together this many times as often as by chance.
+    min_all_confidence : int | float | Decimal | Fraction | str
+        In this share of the baskets of its commonest item.
+    groups : str | int | Iterable[str | int]
+        A against B, or A against the rest.
+    alpha : float | str
+        The error rate. By default, 0.05.
+    correction : Literal["by", "bh", "tarone", "westfall-young", "rb20"]
+        For testing many patterns: by, bh, tarone, westfall-young or rb20. By default, by.
+    holdout : bool
+        Find on one half, test on the other.
+    permutations : int
+        Shuffles of the groups, for westfall-young. By default, 1000.
+    approximate : bool
+        Mine a sample of the baskets. Needs a minimum.
+    sampler : Literal["verified", "uniform", "weighted"]
+        How to sample. By default, verified.
+    verify : bool
+        Check on all the data, or report estimates.
+    slack : float | str
+        verified: how far to lower the minimum.
+    epsilon : float | str
+        uniform, weighted: the error in a share.
+    delta : float | str
+        The chance of failure. By default, 0.05.
+    output : FilePath | BinaryIO
+        Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
+    max_patterns : int
+        Refuse to hold more. By default, 10000000.
+    unsorted : bool
+        Skip the sort, and stream to the output.
+    time_limit : float
+        Stop searching then, and keep what was found.
+    threads : int
+        By default, every core.
+    cluster : str | Client
+        Search on this Dask scheduler's workers, or: local.
+    seed : int
+        Fixes whatever is random. By default, 0.
+    progress : bool
+        Show the summary and progress on standard error.
+
+    Examples
+    --------
+    >>> um.contrast_itemsets("examples/shop.csv", name="name", min_share="5%", top=1)[0].pattern
+    ['Rioja Reserva']
+    """
+
+def explain(
+    data: Source,
+    *,
+    basket: str | Iterable[str] | None = (),
+    item: str | None = None,
+    name: str | None = None,
+    utility: str | None = None,
+    quantity: str | None = None,
+    price: str | None = None,
+    cost: str | None = None,
+    customer: str | None = None,
+    time: str | None = None,
+    level: str | None = None,
+    items: Source | None = None,
+    items_key: str | None = None,
+    returns: Literal["keep", "drop", "net"] | None = "keep",
+    sheet: str | int | Iterable[str | int] | None = (),
+    time_format: str | None = None,
+    count: bool = False,
+    case_sensitive: bool = False,
+    decimal: Literal[".", ","] | None = None,
+    step: str | None = None,
+    pattern: str | Iterable[Any] | None = None,
+    patterns: Patterns | FilePath | Iterable[Any] | None = None,
+    max_gap: int | str | timedelta | None = None,
+    max_span: int | str | timedelta | None = None,
+    output: FilePath | BinaryIO | None = None,
+    max_patterns: int | None = 10000000,
+    threads: int | None = None,
+    progress: bool = False,
+) -> Patterns:
+    """Score given patterns: their utility, support, each item's part, and who is behind them.
+
+    `pattern` is text such as "tea + jam" or "tea > jam", a result's row or its pattern, or several
+    of these. `patterns` is a result, a slice of one, or the file it was saved to, and may come from
+    other data. Baskets and customers are listed by what they spent on the pattern.
+
+    Parameters
+    ----------
+    data : Source
+        A path, an open file, a table, or a list of them; or what `read_baskets` or
+        `read_sequences` returned.
+    basket : str | Iterable[str]
+        What names a basket.
+    item : str
+        What was bought.
+    name : str
+        A label to show for the item.
+    utility : str
+        The value of the line.
+    quantity : str
+        The value is quantity × (price − cost).
+    price : str
+        The unit price.
+    cost : str
+        The unit cost, to mine profit.
+    customer : str
+        Whose purchase it was.
+    time : str
+        When: a date, a timestamp or a number.
+    level : str
+        Mine these categories in place of the items.
+    items : Source
+        A product table with names, prices or categories.
+    items_key : str
+        Its item column, if that has another header.
+    returns : Literal["keep", "drop", "net"]
+        net cancels each against the customer's earlier purchase. By default, keep.
+    sheet : str | int | Iterable[str | int]
+        The sheet of a workbook, by name or number.
+    time_format : str
+        For ambiguous dates, such as %d/%m/%Y.
+    count : bool
+        Every line is worth 1.
+    case_sensitive : bool
+        Keep items apart that differ only in case.
+    decimal : Literal[".", ","]
+        The decimal mark, if ambiguous.
+    step : str
+        Make one step of each hour, day, week or month.
+    pattern : str | Iterable[Any]
+        Such as 'tea + jam', or 'tea > jam'.
+    patterns : Patterns | FilePath | Iterable[Any]
+        A result, or the file it was saved to, to score on this data.
+    max_gap : int | str | timedelta
+        From one step to the next: steps, or a time.
+    max_span : int | str | timedelta
+        From the first step to the last.
+    output : FilePath | BinaryIO
+        Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
+    max_patterns : int
+        Refuse to hold more. By default, 10000000.
+    threads : int
+        By default, every core.
+    progress : bool
+        Show the summary and progress on standard error.
+
+    Examples
+    --------
+    >>> why = um.explain("examples/shop.csv", name="name", pattern="Brie de Meaux + Rioja Reserva")
+    >>> why[0].utility, why[0].support, len(why[0].baskets)
+    (4593.6, 129, 129)
+    """
+
+def describe(
+    data: Source,
+    *,
+    basket: str | Iterable[str] | None = (),
+    item: str | None = None,
+    name: str | None = None,
+    utility: str | None = None,
+    quantity: str | None = None,
+    price: str | None = None,
+    cost: str | None = None,
+    customer: str | None = None,
+    time: str | None = None,
+    level: str | None = None,
+    items: Source | None = None,
+    items_key: str | None = None,
+    returns: Literal["keep", "drop", "net"] | None = "keep",
+    sheet: str | int | Iterable[str | int] | None = (),
+    time_format: str | None = None,
+    count: bool = False,
+    case_sensitive: bool = False,
+    decimal: Literal[".", ","] | None = None,
+    step: str | None = None,
+    output: FilePath | BinaryIO | None = None,
+    max_patterns: int | None = 10000000,
+    threads: int | None = None,
+    progress: bool = False,
+) -> Description:
+    """Size up the data, and find the minimum utilities that give 10, 100 and 1,000 patterns.
+
+    A table is read as baskets, or as sequences if `time` or `step` is given. `output` gets the
+    patterns from which those minimums were read.
+
+    Parameters
+    ----------
+    data : Source
+        A path, an open file, a table, or a list of them; or what `read_baskets` or
+        `read_sequences` returned.
+    basket : str | Iterable[str]
+        What names a basket.
+    item : str
+        What was bought.
+    name : str
+        A label to show for the item.
+    utility : str
+        The value of the line.
+    quantity : str
+        The value is quantity × (price − cost).
+    price : str
+        The unit price.
+    cost : str
+        The unit cost, to mine profit.
+    customer : str
+        Whose purchase it was.
+    time : str
+        When: a date, a timestamp or a number.
+    level : str
+        Mine these categories in place of the items.
+    items : Source
+        A product table with names, prices or categories.
+    items_key : str
+        Its item column, if that has another header.
+    returns : Literal["keep", "drop", "net"]
+        net cancels each against the customer's earlier purchase. By default, keep.
+    sheet : str | int | Iterable[str | int]
+        The sheet of a workbook, by name or number.
+    time_format : str
+        For ambiguous dates, such as %d/%m/%Y.
+    count : bool
+        Every line is worth 1.
+    case_sensitive : bool
+        Keep items apart that differ only in case.
+    decimal : Literal[".", ","]
+        The decimal mark, if ambiguous.
+    step : str
+        Make one step of each hour, day, week or month.
+    output : FilePath | BinaryIO
+        Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
+    max_patterns : int
+        Refuse to hold more. By default, 10000000.
+    threads : int
+        By default, every core.
+    progress : bool
+        Show the summary and progress on standard error.
+
+    Examples
+    --------
+    >>> um.describe("examples/shop.csv").rows
+    1111
+    """
+
+def read_baskets(
+    source: Source,
+    *,
+    basket: str | Iterable[str] | None = (),
+    item: str | None = None,
+    name: str | None = None,
+    utility: str | None = None,
+    quantity: str | None = None,
+    price: str | None = None,
+    cost: str | None = None,
+    customer: str | None = None,
+    time: str | None = None,
+    level: str | None = None,
+    items: Source | None = None,
+    items_key: str | None = None,
+    returns: Literal["keep", "drop", "net"] | None = "keep",
+    sheet: str | int | Iterable[str | int] | None = (),
+    time_format: str | None = None,
+    count: bool = False,
+    case_sensitive: bool = False,
+    decimal: Literal[".", ","] | None = None,
+    group: str | None = None,
+) -> Baskets:
+    """Read a sales table or an SPMF file into a database that can be mined many times.
+
+    `summary` on the result counts what was skipped. Each basket keeps its customer and group, and
+    its time if `time` is named, for the jobs that use them.
+
+    Parameters
+    ----------
+    source : Source
+        A path, an open file, a table, or a list of them.
+    basket : str | Iterable[str]
+        What names a basket.
+    item : str
+        What was bought.
+    name : str
+        A label to show for the item.
+    utility : str
+        The value of the line.
+    quantity : str
+        The value is quantity × (price − cost).
+    price : str
+        The unit price.
+    cost : str
+        The unit cost, to mine profit.
+    customer : str
+        Whose purchase it was.
+    time : str
+        When: a date, a timestamp or a number.
+    level : str
+        Mine these categories in place of the items.
+    items : Source
+        A product table with names, prices or categories.
+    items_key : str
+        Its item column, if that has another header.
+    returns : Literal["keep", "drop", "net"]
+        net cancels each against the customer's earlier purchase. By default, keep.
+    sheet : str | int | Iterable[str | int]
+        The sheet of a workbook, by name or number.
+    time_format : str
+        For ambiguous dates, such as %d/%m/%Y.
+    count : bool
+        Every line is worth 1.
+    case_sensitive : bool
+        Keep items apart that differ only in case.
+    decimal : Literal[".", ","]
+        The decimal mark, if ambiguous.
+    group : str
+        The basket's group: a column, or hour, weekday, month, quarter or year.
+
+    Examples
+    --------
+    >>> um.read_baskets("examples/shop.csv", name="name")
+    <1,111 baskets of 24 items>
+    """
+
+def read_sequences(
+    source: Source,
+    *,
+    basket: str | Iterable[str] | None = (),
+    item: str | None = None,
+    name: str | None = None,
+    utility: str | None = None,
+    quantity: str | None = None,
+    price: str | None = None,
+    cost: str | None = None,
+    customer: str | None = None,
+    time: str | None = None,
+    step: str | None = None,
+    level: str | None = None,
+    items: Source | None = None,
+    items_key: str | None = None,
+    returns: Literal["keep", "drop", "net"] | None = "keep",
+    sheet: str | int | Iterable[str | int] | None = (),
+    time_format: str | None = None,
+    count: bool = False,
+    case_sensitive: bool = False,
+    decimal: Literal[".", ","] | None = None,
+    group: str | None = None,
+) -> Sequences:
+    """Read customers' histories, from a table or an SPMF file, to mine them many times.
+
+    A table needs `customer` and `time` columns. Lines at one time form a step, or with
+    `step="1d"` the lines of one day.
+
+    Parameters
+    ----------
+    source : Source
+        A path, an open file, a table, or a list of them.
+    basket : str | Iterable[str]
+        What names a basket.
+    item : str
+        What was bought.
+    name : str
+        A label to show for the item.
+    utility : str
+        The value of the line.
+    quantity : str
+        The value is quantity × (price − cost).
+    price : str
+        The unit price.
+    cost : str
+        The unit cost, to mine profit.
+    customer : str
+        Whose purchase it was.
+    time : str
+        When: a date, a timestamp or a number.
+    step : str
+        Make one step of each hour, day, week or month.
+    level : str
+        Mine these categories in place of the items.
+    items : Source
+        A product table with names, prices or categories.
+    items_key : str
+        Its item column, if that has another header.
+    returns : Literal["keep", "drop", "net"]
+        net cancels each against the customer's earlier purchase. By default, keep.
+    sheet : str | int | Iterable[str | int]
+        The sheet of a workbook, by name or number.
+    time_format : str
+        For ambiguous dates, such as %d/%m/%Y.
+    count : bool
+        Every line is worth 1.
+    case_sensitive : bool
+        Keep items apart that differ only in case.
+    decimal : Literal[".", ","]
+        The decimal mark, if ambiguous.
+    group : str
+        The basket's group: a column, or hour, weekday, month, quarter or year.
+
+    Examples
+    --------
+    >>> len(um.read_sequences("examples/shop.csv", step="1d").catalog)
+    24
+    """

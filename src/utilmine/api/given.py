@@ -1,0 +1,125 @@
+"""The patterns that a user hands to `explain`: typed, from a result, or from a saved one."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from utilmine.data.database import Database
+from utilmine.data.notation import STEP_JOINER, parse_parts
+from utilmine.data.patterns import PatternArrays
+from utilmine.errors import UsageError
+from utilmine.kinds import Kind, plain_kind
+from utilmine.options.query import ExplainOptions
+from utilmine.reading.saved import read_saved
+from utilmine.results.patterns import PatternList, PatternRow, Patterns
+
+
+class _Pattern(NamedTuple):
+    """A result names ids, which other data may lack. A typed item may be misspelt."""
+
+    parts: list[list[str]]
+    joiner: str  # Empty for one set of items.
+    is_typed: bool
+
+
+class GivenPatterns:
+    def __init__(self, options: ExplainOptions) -> None:
+        if options.pattern is None and options.patterns is None:
+            raise UsageError("Give a `pattern`, or a saved result with `patterns`.")
+        self._patterns: list[_Pattern] = []
+        self._list: list[Any] = []  # A plain list, which is one pattern or several.
+        if (typed := _plain(options.pattern)) is not None:
+            if type(typed) is list and all(_depth(each) < 2 for each in typed):
+                self._list = typed
+            else:
+                self._add(typed, is_typed=True)
+        if isinstance(saved := options.patterns, str | os.PathLike) or hasattr(saved, "readline"):
+            self._patterns += (_Pattern(*each, is_typed=False) for each in read_saved(saved))
+        elif saved is not None:
+            self._add(_plain(saved), is_typed=False)
+
+    @property
+    def needs_steps(self) -> bool:
+        texts = (_parsed(each, True) for each in self._list if isinstance(each, str))
+        return any(each.joiner == STEP_JOINER for each in (*self._patterns, *texts))
+
+    def encode(self, data: Database) -> tuple[Kind, Database, PatternArrays]:
+        """The kind, the data with any ids that it lacks added to its catalog, and the patterns."""
+        kind, given = plain_kind(data), [*self._listed(data), *self._patterns]
+        ids: dict[str, int] = {}
+
+        def number(item: str, is_typed: bool) -> int:
+            item = data.catalog.ids[data.catalog.find_one(item)] if is_typed else item
+            return ids.setdefault(item, len(ids))
+
+        numbered = [
+            [[number(item, is_typed) for item in part] for part in parts]
+            for parts, _, is_typed in given
+        ]
+        catalog, codes = data.catalog.extended(list(ids))
+        code_of = codes.tolist().__getitem__
+        coded = [[sorted(set(map(code_of, part))) for part in parts] for parts in numbered]
+        return (
+            kind,
+            replace(data, catalog=catalog),
+            PatternArrays.of_parts(coded, bool(kind.joiner)),
+        )
+
+    def _add(self, given: Any, is_typed: bool) -> None:
+        if isinstance(given, Patterns):
+            frame = given.to_polars()
+            given, is_typed = (
+                frame["item_ids" if "item_ids" in frame else "pattern"].to_list(),
+                False,
+            )
+        is_one = isinstance(given, str | PatternRow | PatternList) or not isinstance(
+            given, Iterable
+        )
+        self._patterns += (_parsed(each, is_typed) for each in ([given] if is_one else given))
+
+    def _listed(self, data: Database) -> list[_Pattern]:
+        """A list is one pattern if a result on this data could hold it, and otherwise several."""
+        if data.has_steps:
+            is_one = all(_depth(each) == 1 for each in self._list)
+        else:
+            is_one = all(
+                not _depth(each) and data.catalog.matches(str(each)) for each in self._list
+            )
+        return [
+            _parsed(each, True) for each in ([self._list] if is_one else self._list) if each != []
+        ]
+
+
+def _plain(value: Any) -> Any:
+    """A cell of a Polars, pandas or Arrow table as a Python list."""
+    for method in ("as_py", "to_list", "tolist"):
+        if not isinstance(value, PatternRow) and hasattr(value, method):
+            return (
+                [*map(_plain, found)]
+                if isinstance(found := getattr(value, method)(), list)
+                else found
+            )
+    return value
+
+
+def _depth(value: Any) -> int:
+    """How many lists deep the items are. A row's own pattern is never part of another."""
+    if isinstance(value, PatternRow | PatternList):
+        return 2
+    value = _plain(value)
+    return 1 + max(map(_depth, value), default=0) if isinstance(value, list | tuple) else 0
+
+
+def _parsed(pattern: Any, is_typed: bool) -> _Pattern:
+    if isinstance(pattern, PatternRow):
+        pattern, is_typed = pattern.get("item_ids", pattern["pattern"]), False
+    pattern = _plain(pattern)
+    if isinstance(pattern, str | int):
+        parts = parse_parts(str(pattern), STEP_JOINER)
+        return _Pattern(parts, STEP_JOINER if len(parts) > 1 else "", is_typed)
+    if not isinstance(pattern, list | tuple) or not pattern or [] in pattern:
+        raise UsageError(f"{pattern!r} is not a pattern.")
+    if all(isinstance(step, list | tuple) for step in pattern):
+        return _Pattern([[*map(str, step)] for step in pattern], STEP_JOINER, is_typed)
+    return _Pattern([[*map(str, pattern)]], "", is_typed)

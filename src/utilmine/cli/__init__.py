@@ -1,1 +1,0 @@
-"""The command line: flags in, one function call, text out."""

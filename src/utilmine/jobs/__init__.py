@@ -1,1 +1,0 @@
-"""The public functions: each reads, searches and hands back a result."""

@@ -1,0 +1,79 @@
+"""The kinds of pattern. Each has its own notation, measures and scoring."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from utilmine.data.baskets import Baskets
+from utilmine.data.database import Database
+from utilmine.data.notation import RULE_JOINER, STEP_JOINER
+from utilmine.data.overview import Overview
+from utilmine.data.patterns import Occurrences, PatternArrays
+from utilmine.data.sequences import Sequences
+from utilmine.itemsets.evaluate import association_measures, itemset_occurrences
+from utilmine.options.query import Query
+from utilmine.runtime.jit import Floats
+
+
+@dataclass(frozen=True)
+class Kind(ABC):
+    """A pattern is one or more parts, each a set of items, with a joiner between the parts."""
+
+    noun: ClassVar[str]
+    database: ClassVar[type[Database]]
+    joiner: ClassVar[str] = ""
+    # In SPMF text: between items, between parts, and after the last part.
+    spmf_joiners: ClassVar[tuple[str, str, str]] = " ", "", ""
+
+    @property
+    def is_rule(self) -> bool:
+        return self.joiner == RULE_JOINER
+
+    def measures(self, patterns: PatternArrays, data: Overview) -> dict[str, Floats]:
+        """The columns that follow from the patterns' figures and their items' totals."""
+        return {}
+
+    @abstractmethod
+    def occurrences(
+        self, data: Any, patterns: PatternArrays, query: Query, threads: int
+    ) -> Iterator[Occurrences]:
+        """Score the patterns in order, a batch at a time, under the query's gap and span."""
+
+    def item_utilities(
+        self, data: Any, patterns: PatternArrays, query: Query, threads: int = 1
+    ) -> Any:
+        """Each token's part of its pattern's utility."""
+        batches = self.occurrences(data, patterns, query, threads)
+        return np.concatenate([np.empty(0, np.int64), *(batch.parts for batch in batches)])
+
+
+class Itemset(Kind):
+    noun, database = "itemset", Baskets
+
+    def measures(self, patterns: PatternArrays, data: Overview) -> dict[str, Floats]:
+        return association_measures(patterns, data)
+
+    def occurrences(
+        self, data: Baskets, patterns: PatternArrays, query: Query, threads: int
+    ) -> Iterator[Occurrences]:
+        return itemset_occurrences(data, patterns, threads)
+
+
+class Sequence(Kind):
+    noun, database, joiner = "sequence", Sequences, STEP_JOINER
+    spmf_joiners = " ", " -1 ", " -1"
+
+    def occurrences(
+        self, data: Sequences, patterns: PatternArrays, query: Query, threads: int
+    ) -> Iterator[Occurrences]:
+        from utilmine.sequences.evaluate import sequence_occurrences
+
+        return sequence_occurrences(data, patterns, query, threads)
+
+
+def plain_kind(data: Database) -> Kind:
+    """What a search of that data finds."""
+    return Itemset() if isinstance(data, Baskets) else Sequence()

@@ -1,0 +1,1 @@
+"""Every keyword of the API, declared once. Nothing here loads NumPy, so `--help` is quick."""

@@ -1,0 +1,1 @@
+"""How code runs: compiled kernels, their cache, and threads."""
