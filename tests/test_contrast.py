@@ -88,8 +88,8 @@ def test_shuffled_labels_rarely_give_a_discovery():
     units, rng = find_units(data, data.tags["group"], [])[0], np.random.default_rng(0)
     family = um.mine_itemsets(units.data, min_utility=1, min_support=6).table().patterns
     holds = np.zeros((family.size, len(data)), np.int64)
-    holders = contrast.Evaluator(units.data, family).holders(units.data)
-    holds[np.arange(family.size).repeat(family.supports), holders.baskets] = 1
+    holders = contrast.Evaluator(units.data, family).occurrences(units.data, family.supports)
+    holds[np.arange(family.size).repeat(family.supports), holders.rows] = 1
     margins = fisher.Margins.of(*units.sizes)
     least = fisher.least_log_p_values(margins, family.supports)
     minima, rejections = permuted_minima(family, units, 1000, rng, threads=2), Counter()

@@ -1,7 +1,7 @@
 # Written by `make generated` from `options/`. Do not edit.
 
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import date, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from os import PathLike
@@ -33,6 +33,297 @@ FilePath: TypeAlias = str | PathLike[str]
 _Table: TypeAlias = _ArrowTable | _LazyTable | Iterable[Any]
 Source: TypeAlias = FilePath | IO[Any] | _Table | Baskets | Sequences
 Client: TypeAlias = Any  # Of Dask, which need not be installed.
+
+def mine_bundles(
+    data: Source,
+    *,
+    basket: str | Iterable[str] | None = (),
+    item: str | None = None,
+    name: str | None = None,
+    utility: str | None = None,
+    quantity: str | None = None,
+    price: str | None = None,
+    cost: str | None = None,
+    customer: str | None = None,
+    time: str | None = None,
+    level: str | None = None,
+    items: Source | None = None,
+    items_key: str | None = None,
+    returns: Literal["keep", "drop", "net"] | None = "keep",
+    sheet: str | int | Iterable[str | int] | None = (),
+    time_format: str | None = None,
+    count: bool = False,
+    case_sensitive: bool = False,
+    decimal: Literal[".", ","] | None = None,
+    top: int | None = None,
+    ties: bool = False,
+    min_utility: int | float | Decimal | Fraction | str | None = None,
+    min_share: int | float | Decimal | Fraction | str | None = None,
+    min_length: int | None = 1,
+    max_length: int | None = None,
+    min_support: int | str | None = 1,
+    include: str | int | Iterable[str | int] | None = (),
+    exclude: str | int | Iterable[str | int] | None = (),
+    alpha: float | str | None = 0.05,
+    min_customers: int | None = 3,
+    overlap: bool = False,
+    test_from: str | date | None = None,
+    output: FilePath | BinaryIO | None = None,
+    max_patterns: int | None = 10000000,
+    threads: int | None = None,
+    progress: bool = False,
+    time_limit: float | None = None,
+    cluster: str | Client | None = None,
+) -> Patterns:
+    """Find the sets of items that earn more together than chance explains, without near copies.
+
+    They are ranked by `extra`: what a bundle earned in the baskets beyond those `expected` by
+    chance. This is association, not cause.
+
+    Parameters
+    ----------
+    data : Source
+        A path, an open file, a table, or a list of them; or what `read_baskets` or
+        `read_sequences` returned.
+    basket : str | Iterable[str]
+        What names a basket.
+    item : str
+        What was bought.
+    name : str
+        A label to show for the item.
+    utility : str
+        The value of the line.
+    quantity : str
+        The value is quantity × (price − cost).
+    price : str
+        The unit price.
+    cost : str
+        The unit cost, to mine profit.
+    customer : str
+        Whose purchase it was.
+    time : str
+        When: a date, a timestamp or a number.
+    level : str
+        Mine these categories in place of the items.
+    items : Source
+        A product table with names, prices or categories.
+    items_key : str
+        Its item column, if that has another header.
+    returns : Literal["keep", "drop", "net"]
+        net cancels each against the customer's earlier purchase. By default, keep.
+    sheet : str | int | Iterable[str | int]
+        The sheet of a workbook, by name or number.
+    time_format : str
+        For ambiguous dates, such as %d/%m/%Y.
+    count : bool
+        Every line is worth 1.
+    case_sensitive : bool
+        Keep items apart that differ only in case.
+    decimal : Literal[".", ","]
+        The decimal mark, if ambiguous.
+    top : int
+        The K best. Without a minimum, 20.
+    ties : bool
+        With `top`, also all that tie with the last.
+    min_utility : int | float | Decimal | Fraction | str
+        Score at least this.
+    min_share : int | float | Decimal | Fraction | str
+        The same, as a share of all: 0.5% or 0.005.
+    min_length : int
+        At least this many items.
+    max_length : int
+        At most this many items.
+    min_support : int | str
+        In at least this many baskets or sequences, or this percentage.
+    include : str | int | Iterable[str | int]
+        With this item.
+    exclude : str | int | Iterable[str | int]
+        Without this item.
+    alpha : float | str
+        The chance of a false bundle to allow. By default, 0.05.
+    min_customers : int
+        Bought by at least this many customers. By default, 3.
+    overlap : bool
+        Also those that share an item with a better bundle.
+    test_from : str | date
+        Mine the baskets before this date; check on the rest.
+    output : FilePath | BinaryIO
+        Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
+    max_patterns : int
+        Refuse to hold more. By default, 10000000.
+    threads : int
+        By default, every core.
+    progress : bool
+        Show the summary and progress on standard error.
+    time_limit : float
+        Stop searching then, and keep what was found.
+    cluster : str | Client
+        Search on this Dask scheduler's workers, or: local.
+
+    Examples
+    --------
+    >>> best = um.mine_bundles("examples/shop.csv", name="name")[0]
+    >>> best.pattern, best.support, round(best.expected)
+    (['Brie de Meaux', 'Fig chutney', 'Rioja Reserva'], 109, 24)
+    """
+
+def mine_rules(
+    data: Source,
+    *,
+    basket: str | Iterable[str] | None = (),
+    item: str | None = None,
+    name: str | None = None,
+    utility: str | None = None,
+    quantity: str | None = None,
+    price: str | None = None,
+    cost: str | None = None,
+    customer: str | None = None,
+    time: str | None = None,
+    level: str | None = None,
+    items: Source | None = None,
+    items_key: str | None = None,
+    returns: Literal["keep", "drop", "net"] | None = "keep",
+    sheet: str | int | Iterable[str | int] | None = (),
+    time_format: str | None = None,
+    count: bool = False,
+    case_sensitive: bool = False,
+    decimal: Literal[".", ","] | None = None,
+    top: int | None = None,
+    ties: bool = False,
+    min_utility: int | float | Decimal | Fraction | str | None = None,
+    min_share: int | float | Decimal | Fraction | str | None = None,
+    min_length: int | None = 1,
+    max_length: int | None = None,
+    min_support: int | str | None = 1,
+    include: str | int | Iterable[str | int] | None = (),
+    exclude: str | int | Iterable[str | int] | None = (),
+    measure: Literal["extra", "total"] | None = "extra",
+    max_antecedent: int | None = None,
+    max_consequent: int | None = 1,
+    min_confidence: int | float | Decimal | Fraction | str | None = None,
+    min_utility_confidence: int | float | Decimal | Fraction | str | None = None,
+    min_antecedent_utility: int | float | Decimal | Fraction | str | None = None,
+    per_item: int | None = None,
+    given: str | int | Iterable[str | int] | None = (),
+    alpha: float | str | None = 0.05,
+    min_customers: int | None = 3,
+    test_from: str | date | None = None,
+    output: FilePath | BinaryIO | None = None,
+    max_patterns: int | None = 10000000,
+    unsorted: bool = False,
+    time_limit: float | None = None,
+    threads: int | None = None,
+    cluster: str | Client | None = None,
+    progress: bool = False,
+) -> Patterns:
+    """Find rules such as "A + B => C": baskets with the antecedent tend to hold the consequent.
+
+    By default they are the splits of bundles, ranked by the `extra` that the consequent earned
+    beyond chance. With `measure="total"` they are the splits of high-utility itemsets, ranked by
+    utility. This is association, not cause.
+
+    Parameters
+    ----------
+    data : Source
+        A path, an open file, a table, or a list of them; or what `read_baskets` or
+        `read_sequences` returned.
+    basket : str | Iterable[str]
+        What names a basket.
+    item : str
+        What was bought.
+    name : str
+        A label to show for the item.
+    utility : str
+        The value of the line.
+    quantity : str
+        The value is quantity × (price − cost).
+    price : str
+        The unit price.
+    cost : str
+        The unit cost, to mine profit.
+    customer : str
+        Whose purchase it was.
+    time : str
+        When: a date, a timestamp or a number.
+    level : str
+        Mine these categories in place of the items.
+    items : Source
+        A product table with names, prices or categories.
+    items_key : str
+        Its item column, if that has another header.
+    returns : Literal["keep", "drop", "net"]
+        net cancels each against the customer's earlier purchase. By default, keep.
+    sheet : str | int | Iterable[str | int]
+        The sheet of a workbook, by name or number.
+    time_format : str
+        For ambiguous dates, such as %d/%m/%Y.
+    count : bool
+        Every line is worth 1.
+    case_sensitive : bool
+        Keep items apart that differ only in case.
+    decimal : Literal[".", ","]
+        The decimal mark, if ambiguous.
+    top : int
+        The K best. Without a minimum, 20.
+    ties : bool
+        With `top`, also all that tie with the last.
+    min_utility : int | float | Decimal | Fraction | str
+        Score at least this.
+    min_share : int | float | Decimal | Fraction | str
+        The same, as a share of all: 0.5% or 0.005.
+    min_length : int
+        At least this many items.
+    max_length : int
+        At most this many items.
+    min_support : int | str
+        In at least this many baskets or sequences, or this percentage.
+    include : str | int | Iterable[str | int]
+        With this item.
+    exclude : str | int | Iterable[str | int]
+        Without this item.
+    measure : Literal["extra", "total"]
+        Split bundles, or high-utility itemsets. By default, extra.
+    max_antecedent : int
+        At most this many items before the arrow.
+    max_consequent : int
+        At most this many after it. By default, 1.
+    min_confidence : int | float | Decimal | Fraction | str
+        Holds in this share of its chances.
+    min_utility_confidence : int | float | Decimal | Fraction | str
+        This share of the antecedent's utility is earned with the consequent.
+    min_antecedent_utility : int | float | Decimal | Fraction | str
+        The antecedent alone earns this.
+    per_item : int
+        Each item's N best rules that start from it alone.
+    given : str | int | Iterable[str | int]
+        An item of a cart: what to add to that cart.
+    alpha : float | str
+        The chance of a false bundle to allow. By default, 0.05.
+    min_customers : int
+        Bought by at least this many customers. By default, 3.
+    test_from : str | date
+        Mine the baskets before this date; check on the rest.
+    output : FilePath | BinaryIO
+        Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
+    max_patterns : int
+        Refuse to hold more. By default, 10000000.
+    unsorted : bool
+        Skip the sort, and stream to the output.
+    time_limit : float
+        Stop searching then, and keep what was found.
+    threads : int
+        By default, every core.
+    cluster : str | Client
+        Search on this Dask scheduler's workers, or: local.
+    progress : bool
+        Show the summary and progress on standard error.
+
+    Examples
+    --------
+    >>> best = um.mine_rules("examples/shop.csv", name="name", given="Brie de Meaux")[0]
+    >>> best.pattern, round(best.confidence, 2)
+    ('Brie de Meaux => Rioja Reserva', 0.63)
+    """
 
 def mine_itemsets(
     data: Source,
@@ -69,6 +360,7 @@ def mine_itemsets(
     maximal: bool = False,
     min_lift: int | float | Decimal | Fraction | str | None = None,
     min_all_confidence: int | float | Decimal | Fraction | str | None = None,
+    losses: bool = False,
     approximate: bool = False,
     sampler: Literal["verified", "uniform", "weighted"] | None = "verified",
     verify: bool = True,
@@ -156,6 +448,8 @@ def mine_itemsets(
         Together this many times as often as by chance.
     min_all_confidence : int | float | Decimal | Fraction | str
         In this share of the baskets of its commonest item.
+    losses : bool
+        Rank by money lost, worst first. A minimum is a loss's size.
     approximate : bool
         Mine a sample of the baskets. Needs a minimum.
     sampler : Literal["verified", "uniform", "weighted"]
@@ -794,6 +1088,7 @@ def explain(
     step: str | None = None,
     pattern: str | Iterable[Any] | None = None,
     patterns: Patterns | FilePath | Iterable[Any] | None = None,
+    by: str | None = None,
     max_gap: int | str | timedelta | None = None,
     max_span: int | str | timedelta | None = None,
     output: FilePath | BinaryIO | None = None,
@@ -803,9 +1098,12 @@ def explain(
 ) -> Patterns:
     """Score given patterns: their utility, support, each item's part, and who is behind them.
 
-    `pattern` is text such as "tea + jam" or "tea > jam", a result's row or its pattern, or several
-    of these. `patterns` is a result, a slice of one, or the file it was saved to, and may come from
-    other data. Baskets and customers are listed by what they spent on the pattern.
+    `pattern` is text such as "tea + jam", "tea > jam" or "tea => jam", a result's row or its
+    pattern, or several of these. `patterns` is a result, a slice of one, or the file it was saved
+    to, and may come from other data.
+
+    Baskets and customers are listed by what they spent on the pattern. With `by`, there is a row of
+    totals for each pattern and group instead.
 
     Parameters
     ----------
@@ -851,9 +1149,11 @@ def explain(
     step : str
         Make one step of each hour, day, week or month.
     pattern : str | Iterable[Any]
-        Such as 'tea + jam', or 'tea > jam'.
+        Such as 'tea + jam', 'tea > jam' or 'tea => jam'.
     patterns : Patterns | FilePath | Iterable[Any]
         A result, or the file it was saved to, to score on this data.
+    by : str
+        A row for each value of this column, or each hour, weekday, month, quarter or year.
     max_gap : int | str | timedelta
         From one step to the next: steps, or a time.
     max_span : int | str | timedelta

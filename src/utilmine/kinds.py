@@ -15,7 +15,7 @@ from utilmine.data.patterns import Occurrences, PatternArrays
 from utilmine.data.sequences import Sequences
 from utilmine.itemsets.evaluate import association_measures, itemset_occurrences
 from utilmine.options.query import Query
-from utilmine.runtime.jit import Floats
+from utilmine.runtime.jit import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Kind(ABC):
     joiner: ClassVar[str] = ""
     # In SPMF text: between items, between parts, and after the last part.
     spmf_joiners: ClassVar[tuple[str, str, str]] = " ", "", ""
+    spmf_fields: ClassVar[tuple[str, ...]] = ("utility",)
 
     @property
     def is_rule(self) -> bool:
@@ -41,6 +42,12 @@ class Kind(ABC):
         self, data: Any, patterns: PatternArrays, query: Query, threads: int
     ) -> Iterator[Occurrences]:
         """Score the patterns in order, a batch at a time, under the query's gap and span."""
+
+    def scored_columns(
+        self, data: Any, patterns: PatternArrays, parts: Ints, threads: int
+    ) -> dict[str, Any]:
+        """The further columns of given patterns, once their figures and items' parts are known."""
+        return {}
 
     def item_utilities(
         self, data: Any, patterns: PatternArrays, query: Query, threads: int = 1
@@ -62,6 +69,26 @@ class Itemset(Kind):
         return itemset_occurrences(data, patterns, threads)
 
 
+class Rule(Kind):
+    """An association rule. It occurs, and earns, as the set of all its items does."""
+
+    noun, database, joiner = "rule", Baskets, RULE_JOINER
+    spmf_joiners = " ", " ==> ", ""
+    spmf_fields = "utility", "antecedent_utility", "utility_confidence"
+
+    def occurrences(
+        self, data: Baskets, patterns: PatternArrays, query: Query, threads: int
+    ) -> Iterator[Occurrences]:
+        return itemset_occurrences(data, patterns, threads)
+
+    def scored_columns(
+        self, data: Baskets, patterns: PatternArrays, parts: Ints, threads: int
+    ) -> dict[str, Any]:
+        from utilmine.bundles.rules import Rules
+
+        return Rules.scored(data, patterns, parts, threads).columns(data)
+
+
 class Sequence(Kind):
     noun, database, joiner = "sequence", Sequences, STEP_JOINER
     spmf_joiners = " ", " -1 ", " -1"
@@ -74,6 +101,8 @@ class Sequence(Kind):
         return sequence_occurrences(data, patterns, query, threads)
 
 
-def plain_kind(data: Database) -> Kind:
-    """What a search of that data finds."""
-    return Itemset() if isinstance(data, Baskets) else Sequence()
+def plain_kind(data: Database, is_rule: bool = False) -> Kind:
+    """The kind of pattern, or of rule, that such data holds."""
+    if isinstance(data, Baskets):
+        return Rule() if is_rule else Itemset()
+    return Sequence()

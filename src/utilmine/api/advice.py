@@ -14,6 +14,7 @@ from utilmine.results.table import PatternTable
 _MANY_ITEMS = 20
 _FEW_PATTERNS = 5
 _RARE = 100
+_READABLE = 10_000  # Nobody reads a longer result row by row.
 
 
 def on_too_many(data: Overview, query: Query, minimum: Fraction) -> str:
@@ -31,7 +32,28 @@ def on_too_many(data: Overview, query: Query, minimum: Fraction) -> str:
     )
 
 
-def on_result(table: PatternTable, rows: Dataset, query: Query) -> list[str]:
+def on_result(table: PatternTable, rows: Dataset, query: Query, job: str) -> list[str]:
+    return [
+        *_on_few_sources(table, rows, query),
+        *(_on_near_copies(table, query) if job == "itemsets" else []),
+    ]
+
+
+def _on_near_copies(table: PatternTable, query: Query) -> list[str]:
+    patterns = table.patterns
+    if query.include or not _FEW_PATTERNS <= patterns.size <= _READABLE:
+        return []
+    counts = np.bincount(patterns.tokens)
+    if 2 * counts.max() <= patterns.size:
+        return []
+    return [
+        f"{table.data.catalog.label(int(counts.argmax()))!r} is in {counts.max():,} of these "
+        f"{patterns.size:,}. The bundles job leaves out near copies, and what sells together by "
+        "chance."
+    ]
+
+
+def _on_few_sources(table: PatternTable, rows: Dataset, query: Query) -> list[str]:
     """Point out a result that mostly reflects one large order or one customer."""
     data, patterns = table.data, table.patterns
     if patterns.size < _FEW_PATTERNS or data.rows == 1:

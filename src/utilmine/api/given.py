@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from utilmine.data.database import Database
-from utilmine.data.notation import STEP_JOINER, parse_parts
+from utilmine.data.notation import RULE_JOINER, STEP_JOINER, parse_parts
 from utilmine.data.patterns import PatternArrays
 from utilmine.errors import UsageError
 from utilmine.kinds import Kind, plain_kind
@@ -21,6 +21,7 @@ class _Pattern(NamedTuple):
     parts: list[list[str]]
     joiner: str  # Empty for one set of items.
     is_typed: bool
+    text: str = ""
 
 
 class GivenPatterns:
@@ -46,7 +47,10 @@ class GivenPatterns:
 
     def encode(self, data: Database) -> tuple[Kind, Database, PatternArrays]:
         """The kind, the data with any ids that it lacks added to its catalog, and the patterns."""
-        kind, given = plain_kind(data), [*self._listed(data), *self._patterns]
+        given = [_as_meant(each, data) for each in (*self._listed(data), *self._patterns)]
+        if len(are_rules := {each.joiner == RULE_JOINER for each in given}) > 1:
+            raise UsageError("Rules and other patterns have different columns. Explain them apart.")
+        kind = plain_kind(data, is_rule=True in are_rules)
         ids: dict[str, int] = {}
 
         def number(item: str, is_typed: bool) -> int:
@@ -55,11 +59,13 @@ class GivenPatterns:
 
         numbered = [
             [[number(item, is_typed) for item in part] for part in parts]
-            for parts, _, is_typed in given
+            for parts, _, is_typed, _ in given
         ]
         catalog, codes = data.catalog.extended(list(ids))
         code_of = codes.tolist().__getitem__
         coded = [[sorted(set(map(code_of, part))) for part in parts] for parts in numbered]
+        if kind.is_rule and any(len(sides) != 2 or {*sides[0]} & {*sides[1]} for sides in coded):
+            raise UsageError("A rule has two sides, and no item is on both.")
         return (
             kind,
             replace(data, catalog=catalog),
@@ -91,6 +97,15 @@ class GivenPatterns:
         ]
 
 
+def _as_meant(pattern: _Pattern, data: Database) -> _Pattern:
+    """Text with an arrow is a rule, unless the arrow is part of an item's name."""
+    arrowed = [item for part in pattern.parts for item in part if RULE_JOINER in item]
+    if not pattern.text or all(map(data.catalog.matches, arrowed)):
+        return pattern
+    sides = parse_parts(pattern.text, RULE_JOINER)
+    return _Pattern(sides, RULE_JOINER, pattern.is_typed) if len(sides) > 1 else pattern
+
+
 def _plain(value: Any) -> Any:
     """A cell of a Polars, pandas or Arrow table as a Python list."""
     for method in ("as_py", "to_list", "tolist"):
@@ -117,7 +132,7 @@ def _parsed(pattern: Any, is_typed: bool) -> _Pattern:
     pattern = _plain(pattern)
     if isinstance(pattern, str | int):
         parts = parse_parts(str(pattern), STEP_JOINER)
-        return _Pattern(parts, STEP_JOINER if len(parts) > 1 else "", is_typed)
+        return _Pattern(parts, STEP_JOINER if len(parts) > 1 else "", is_typed, str(pattern))
     if not isinstance(pattern, list | tuple) or not pattern or [] in pattern:
         raise UsageError(f"{pattern!r} is not a pattern.")
     if all(isinstance(step, list | tuple) for step in pattern):

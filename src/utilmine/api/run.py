@@ -5,7 +5,7 @@ import functools
 import inspect
 import shlex
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -68,6 +68,10 @@ def public(body: Callable[["Run"], Any]) -> Callable[..., Any]:
     function.__signature__ = call.signature(returns)  # type: ignore[attr-defined]
     function.__doc__ = call.docstring(inspect.cleandoc(body.__doc__ or ""))
     return function
+
+
+def _stop_of(plan: Plan) -> dict[str, Any]:
+    return {"stopped": plan.stopped, "exact_up_to": plan.exact_up_to}
 
 
 class Run(contextlib.ExitStack):
@@ -167,27 +171,24 @@ class Run(contextlib.ExitStack):
             "support": query.closed or query.maximal or self.is_given("min_support"),
             "all_confidence": query.min_all_confidence,
         }
-        fields = ("utility", *(name for name in asked if asked[name]))
+        fields = (*kind.spmf_fields, *(name for name in asked if asked[name]))
         first = ("utility", "average_utility") if query.average else ("utility",)
         shown = (*first, "share", "support", *(shown or ["lift"]))
         return PatternTable(kind, data.overview, shown=shown, spmf_fields=fields)
 
     def search(self, plan: Plan, tabulate: Tabulate) -> Patterns:
         """Run a search: straight into the output if it need not be sorted, or else into memory."""
-        try:
-            with self.timing("search"):
-                streams = self._is_unsorted and self.options.output is not None
-                found = self._stream(plan, tabulate) if streams else plan.collect()
-        except TooManyPatternsError as error:
-            what_to_try = advice.on_too_many(plan.data.overview, plan.query, plan.minimum)
-            raise LimitError(f"{error} {what_to_try}") from None
-        origin = {"stopped": plan.stopped, "exact_up_to": plan.exact_up_to}
-        if isinstance(found, int):
-            blank = tabulate(PatternArrays.blank())
-            return self._announce(Patterns(self._origin(**origin), blank, _streamed=found))
-        table = tabulate(found)
-        self.notes += advice.on_result(table, plan.data, self.query)
-        return self.deliver(table, plan.data, self.ranked(found), **origin)
+        if self.streams:
+            with self._searching(plan), self._open_output(tabulate) as write:
+                count = plan.stream(write)
+            return self._streamed(tabulate(PatternArrays.blank()), count, _stop_of(plan))
+        table = tabulate(found := self.collect(plan))
+        self.notes += advice.on_result(table, plan.data, self.query, self.call.command)
+        return self.deliver(table, plan.data, self.ranked(found), **_stop_of(plan))
+
+    def collect(self, plan: Plan) -> PatternArrays:
+        with self._searching(plan):
+            return plan.collect()
 
     def ranked(self, patterns: PatternArrays) -> Ints | None:
         if self._is_unsorted:
@@ -196,11 +197,16 @@ class Run(contextlib.ExitStack):
             return rank(patterns, self.query.average, self.threads)
 
     def deliver(
-        self, table: PatternTable, data: Dataset, order: Ints | None = None, **origin: Any
+        self,
+        table: PatternTable,
+        data: Dataset,
+        order: Ints | None = None,
+        is_charted: bool = True,
+        **origin: Any,
     ) -> Patterns:
         """Make the result, and write it to the output if there is one."""
         result, output = Patterns(self._origin(**origin), table, order), self.options.output
-        is_charted = is_document(output) or (output is None and not self.narrator.in_command)
+        is_charted &= is_document(output) or (output is None and not self.narrator.in_command)
         if is_charted and "item_utilities" not in table.own_columns:
             parts = self._item_utilities(result.table(_CHARTED), data)
             result = replace(result, origin=replace(result.origin, item_utilities=parts))
@@ -212,17 +218,46 @@ class Run(contextlib.ExitStack):
                 result.write(output, threads=self.threads)
         return self._announce(result)
 
+    def deliver_batches(
+        self, blank: PatternTable, tables: Iterable[PatternTable], origin: Mapping[str, Any]
+    ) -> Patterns:
+        """Stream tables to the output as they are made."""
+        count = 0
+        with self.timing("write"), open_writer(self.options.output, blank) as writer:
+            for table in filter(len, tables):
+                writer.write_in_order(table, None, self.threads)
+                count += len(table)
+        return self._streamed(blank, count, origin)
+
+    @property
+    def streams(self) -> bool:
+        return self._is_unsorted and self.options.output is not None
+
     @property
     def _is_unsorted(self) -> bool:
         options = self.options
         return options.partitioned or (options.unsorted and not is_document(options.output))
 
-    def _stream(self, plan: Plan, tabulate: Tabulate) -> int:
+    @contextlib.contextmanager
+    def _searching(self, plan: Plan) -> Iterator[None]:
+        try:
+            with self.timing("search"):
+                yield
+        except TooManyPatternsError as error:
+            what_to_try = advice.on_too_many(plan.data.overview, plan.query, plan.minimum)
+            raise LimitError(f"{error} {what_to_try}") from None
+
+    @contextlib.contextmanager
+    def _open_output(self, tabulate: Tabulate) -> Iterator[Callable[[PatternArrays], None]]:
         if self.options.partitioned:
             with open_folder(self.options.output, tabulate) as folder:
-                return plan.stream(folder)
-        with open_writer(self.options.output, tabulate(PatternArrays.blank())) as writer:
-            return plan.stream(lambda found: writer.write_batch(tabulate(found)))
+                yield folder
+        else:
+            with open_writer(self.options.output, tabulate(PatternArrays.blank())) as writer:
+                yield lambda found: writer.write_batch(tabulate(found))
+
+    def _streamed(self, blank: PatternTable, count: int, origin: Mapping[str, Any]) -> Patterns:
+        return self._announce(Patterns(self._origin(**origin), blank, _streamed=count))
 
     def _item_utilities(self, table: PatternTable, data: Dataset) -> dict[bytes, Ints]:
         parts_in = partial(table.kind.item_utilities, patterns=table.patterns, query=self.query)

@@ -43,6 +43,12 @@ class PatternArrays(NamedTuple):
         )
 
     @classmethod
+    def of_rows(cls, items: Codes) -> "PatternArrays":
+        """The same, from a matrix with a pattern in each row."""
+        offsets = np.arange(len(items) + 1) * items.shape[1]
+        return cls.blank(len(items))._replace(tokens=items.flatten(), offsets=offsets)
+
+    @classmethod
     def of_parts(cls, patterns: Iterable[list[list[int]]], has_parts: bool) -> "PatternArrays":
         """The same, from each pattern's lists of item codes."""
         mark = SAME_PART if has_parts else 0
@@ -93,6 +99,15 @@ class PatternArrays(NamedTuple):
             take_runs(starts, np.arange(side, len(starts) - 1, 2), self.tokens) for side in (0, 1)
         )
         return [self._replace(offsets=offsets, tokens=tokens) for offsets, tokens in sides]
+
+    def as_itemsets(self) -> "PatternArrays":
+        """Of rules or itemsets: all the items of each, ascending."""
+        keys = np.arange(self.size).repeat(self.lengths) << 32 | self.tokens & ITEM_BITS
+        return self._replace(tokens=np.sort(keys).astype(np.uint32))
+
+    def take_with(self, rows: Ints, parts: Ints) -> tuple["PatternArrays", Ints]:
+        """`take`, together with an array that has an element for each token."""
+        return self.take(rows), take_runs(self.offsets, rows, parts)[1]
 
     def between(self, start: int, stop: int) -> "PatternArrays":
         """A run of the patterns, sharing their memory."""

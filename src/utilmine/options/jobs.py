@@ -10,6 +10,7 @@ from utilmine.errors import UsageError
 from utilmine.options.declaration import Option
 from utilmine.options.query import ExplainOptions, Query
 from utilmine.options.reading import ReadOptions
+from utilmine.options.rules import BundleOptions, RuleOptions
 from utilmine.options.running import RunOptions
 from utilmine.options.statistics import ContrastOptions, DrawOptions, SampleOptions
 
@@ -81,6 +82,7 @@ _TOP = Query.options("top ties")
 _LIMITS = Query.options("min_utility min_share min_length max_length min_support")
 _QUERY = [*_TOP, *_LIMITS, *Query.options("measure include exclude")]
 _ITEMSETS = [*_QUERY, *Query.options("closed maximal min_lift min_all_confidence")]
+_BUNDLES = [*_TOP, *_LIMITS, *Query.options("include exclude")]
 _ORDER = Query.options("max_gap max_span no_repeats")
 
 _RESULT = RunOptions.options("output max_patterns threads progress")
@@ -91,11 +93,42 @@ CALLS = {
     call.function: call
     for call in [
         _call(
+            "mine_bundles",
+            "bundles",
+            "bundles",
+            "Which items earn more together than chance explains?",
+            *(
+                _BASKETS,
+                _BUNDLES,
+                BundleOptions.options(),
+                _RESULT,
+                RunOptions.options("time_limit cluster"),
+            ),
+        ),
+        _call(
+            "mine_rules",
+            "rules",
+            "rules",
+            "What else do people buy with these items?",
+            *(_BASKETS, _BUNDLES, RuleOptions.options(without=("first_purchases",))),
+            *(
+                BundleOptions.options(without=("overlap",)),
+                RunOptions.options(without=("seed", "partitioned")),
+            ),
+        ),
+        _call(
             "mine_itemsets",
             "itemsets",
             "itemsets",
             "Which combinations earn most?",
-            *(_BASKETS, _ITEMSETS, SampleOptions.options(), _SEARCH, _SEED),
+            *(
+                _BASKETS,
+                _ITEMSETS,
+                Query.options("losses"),
+                SampleOptions.options(),
+                _SEARCH,
+                _SEED,
+            ),
         ),
         _call(
             "mine_sequences",

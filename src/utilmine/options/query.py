@@ -8,6 +8,7 @@ from typing import Any, Self
 from utilmine.errors import UsageError
 from utilmine.options.declaration import OptionGroup, option
 from utilmine.options.values import (
+    COLUMN,
     COUNT,
     DISTANCE,
     ITEMS,
@@ -43,6 +44,7 @@ class Query(OptionGroup):
     include: tuple[str, ...] = option(ITEMS, "With this item.")
     exclude: tuple[str, ...] = option(ITEMS, "Without this item.")
 
+    losses: bool = option(SWITCH, "Rank by money lost, worst first. A minimum is a loss's size.")
     closed: bool = option(SWITCH, "No larger set is in the same baskets.")
     maximal: bool = option(SWITCH, "No larger set qualifies. Needs a minimum.")
     min_lift: Fraction | None = option(NUMBER, "Together this many times as often as by chance.")
@@ -112,9 +114,13 @@ class ExplainOptions(OptionGroup):
 
     pattern: Any = option(
         anything("str | Iterable[Any]", "TEXT")._replace(repeatable=True),
-        "Such as 'tea + jam', or 'tea > jam'.",
+        "Such as 'tea + jam', 'tea > jam' or 'tea => jam'.",
     )
     patterns: Any = option(
         anything("Patterns | FilePath | Iterable[Any]", "FILE"),
         "A result, or the file it was saved to, to score on this data.",
+    )
+    by: str | None = option(
+        COLUMN,
+        "A row for each value of this column, or each hour, weekday, month, quarter or year.",
     )

@@ -69,8 +69,8 @@ def _probability(value: Any) -> float:
     return float(_share(value))
 
 
-def _weight(value: Any) -> float:
-    return 0.0 if value == 0 and not _is_bool(value) else float(_share(value))
+def _share_or_zero(value: Any) -> Fraction:
+    return Fraction(0) if re.fullmatch(r"0+\.?0*%?", str(value)) else _share(value)
 
 
 def _seconds(value: Any) -> float:
@@ -153,7 +153,8 @@ SUPPORT = Value("int | str", "N|5%", _support, "a whole number, 1 or more, or a 
 NUMBER = Value(_NUMBER, "X", positive_number, "a number above 0, such as 2.5")
 SHARE = Value(_NUMBER, "SHARE", _share, "a share up to 1, or a percentage such as 0.5%")
 PROBABILITY = Value("float | str", "P", _probability, "above 0 and below 1")
-WEIGHT = Value("float", "W", _weight, "from 0 to 1", from_text=float)
+CONFIDENCE = SHARE._replace(check=_share_or_zero)
+WEIGHT = Value("float", "W", lambda value: float(_share_or_zero(value)), "from 0 to 1")
 SECONDS = Value("float", "SECONDS", _seconds, "a number above 0, or inf", from_text=float)
 DISTANCE = Value(
     "int | str | timedelta",

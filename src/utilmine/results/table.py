@@ -42,6 +42,7 @@ class PatternTable:
     own_columns: Columns = field(default_factory=dict)
     shown: tuple[str, ...] = ("utility", "share", "support", "lift")
     spmf_fields: tuple[str, ...] = ("utility",)
+    has_measures: bool = True  # False if the figures are not those of the whole data.
 
     def __len__(self) -> int:
         return self.patterns.size
@@ -67,7 +68,7 @@ class PatternTable:
             "average_utility": Amounts(patterns.utilities, scale).quotients(lengths),
             "share": patterns.utilities / max(self.data.positive_total, 1),
             "support": patterns.supports,
-            **self.kind.measures(patterns, self.data),
+            **(self.kind.measures(patterns, self.data) if self.has_measures else {}),
             **self.own_columns,
         }
 

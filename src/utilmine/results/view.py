@@ -13,7 +13,7 @@ from utilmine.runtime.jit import Ints
 
 _IDS_SHOWN = 5
 _PERCENTAGES = ("share", "rate", "confidence", "later_confidence", "utility_confidence")
-_ESTIMATED_MONEY = ("average_utility", "extra")
+_ESTIMATED_MONEY = ("average_utility", "extra", "extra_per_basket")
 
 
 class Cell(NamedTuple):
@@ -57,7 +57,11 @@ def view(table: PatternTable, known_parts: Mapping[bytes, Ints] | None = None) -
         tokens = table.patterns.tokens_of(row)
         parts = _run(own_parts, row) if own_parts else (known_parts or {}).get(tokens.tobytes())
         numbers = {name: column[row] for name, column in cells.items()}
-        remarks = [_remark(name, ids, row) for name, ids in lists.items()]
+        remarks = [
+            _remark(name, ids, row)
+            for name, ids in lists.items()
+            if isinstance(ids.elements, Labels)
+        ]
         rows.append(Row(_items(tokens.tolist(), parts, table), numbers, remarks))
     return rows
 
