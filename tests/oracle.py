@@ -128,13 +128,13 @@ def sequence_length(pattern):
     return sum(map(len, pattern))
 
 
-def best_next_steps(scored, weight, min_utility=0, min_support=1):
+def best_next_steps(scored, weight, min_utility=0, min_support=1, same_step=False):
     """Each parent's winning child, with its parent and its AUG."""
     winners = {}
     for child, (utility, support) in scored.items():
         *head, (*beside, item) = child
         parent = (*head, tuple(beside)) if beside else tuple(head)
-        if not parent or support < min_support:
+        if not parent or support < min_support or (beside and not same_step):
             continue
         parent_utility, parent_support = scored[parent]
         if utility > max(parent_utility, 0) and utility >= Fraction(str(min_utility)):

@@ -83,7 +83,7 @@ def test_draws_follow_their_law(query, budget, monkeypatch, tiny_slices):
 
 def test_signed_and_zero_values():
     baskets = [{0: 9, 1: -4, 2: 0, 3: 2}, {0: -3, 1: 7, 3: 1}, {1: -2, 2: 5}, {3: -1}]
-    assert_follows(um.sample_itemsets(encode(baskets), n=100_000), law(baskets))
+    assert_follows(um.sample_itemsets(encode(baskets), n=100_000, min_length=1), law(baskets))
 
 
 @pytest.mark.parametrize("method", ["exact", "hupsampler"])
@@ -113,7 +113,9 @@ def test_nothing_qualifies(method):
 
 
 def test_a_basket_of_thousands_of_items():
-    drawn = um.sample_itemsets(encode([dict.fromkeys(range(2000), 1)]), n=2000).to_polars()
+    drawn = um.sample_itemsets(
+        encode([dict.fromkeys(range(2000), 1)]), n=2000, min_length=1
+    ).to_polars()
     assert drawn["length"].mean() == pytest.approx(1000.5, abs=2)
     assert drawn["length"].std() == pytest.approx(22.36, abs=1.5)
     assert drawn.select((pl.col("utility") == pl.col("length")).all()).item()

@@ -179,7 +179,8 @@ def test_known_answers(text, query, expected):
 
 
 def next_steps(text, minimum, weight=0.5):
-    return table(text, um.mine_next_steps, min_utility=minimum, utility_weight=weight)
+    options = {"min_utility": minimum, "utility_weight": weight, "same_step": True}
+    return table(text, um.mine_next_steps, **options)
 
 
 def test_next_steps_of_the_example():
@@ -217,3 +218,8 @@ def test_the_weight_picks_among_siblings(weight, total, winner, aug):
 def test_next_steps_pass_through_a_fall_and_break_ties():
     assert next_steps("(a5)(b1)(c9) | (a5)", 15)["pattern"].to_list() == ["(a)(b)(c)"]
     assert set(next_steps("(a1 b2)(b2)", 3)["pattern"]) == {"(ab)", "(b)(b)", "(ab)(b)"}
+
+
+def test_next_steps_are_later_visits_by_default():
+    found = table("(a1 b2)(b2)", um.mine_next_steps, min_utility=3)
+    assert set(found["pattern"]) == {"(a)(b)", "(b)(b)", "(ab)(b)"}

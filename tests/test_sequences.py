@@ -51,7 +51,8 @@ def test_next_steps_match_brute_force(seed):
         if query.get("max_length") == 1:
             del query["max_length"]
         least = query.get("min_utility", 0), query.get("min_support", 1)
-        winners = oracle.best_next_steps(scored, weight, *least)
+        order["same_step"] = rng.random() < 0.5
+        winners = oracle.best_next_steps(scored, weight, *least, order["same_step"])
         expected = oracle.answer({p: scored[p] for p in winners}, sequence_length, **query)
         found = um.mine_next_steps(data, utility_weight=weight, **query, **order)
         assert rows(found) == expected, (query, order, weight)

@@ -534,7 +534,8 @@ def mine_sequences(
 ) -> Patterns:
     """Find, exactly, the orders of purchase that earn most.
 
-    A customer counts once, at the pattern's best occurrence.
+    A customer counts once, at the pattern's best occurrence. With no `top`, minimum or length,
+    patterns have up to 3 items.
 
     Parameters
     ----------
@@ -677,7 +678,8 @@ def mine_next_steps(
     """Find each sequence's best next item, among those that raise its utility (CUASPM).
 
     The best has the highest `aug`: `utility_weight` times its `growth`, plus the rest times its
-    `association`.
+    `association`. It comes in a later step, unless `same_step` allows the last one too. With no
+    `top`, minimum or length, patterns have up to 3 items.
 
     Parameters
     ----------
@@ -810,7 +812,7 @@ def sample_itemsets(
     """Draw `n` itemsets independently, each with a chance in proportion to its score.
 
     The result has a row for each draw, in draw order, with exact utilities. It is empty if nothing
-    qualifies.
+    qualifies. With no minimum or length, itemsets have up to 3 items.
 
     Parameters
     ----------

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from utilmine.api.first_question import FIRST_LENGTH
 from utilmine.api.run import Run, public
 from utilmine.data.database import Database
 from utilmine.data.money import Amounts, as_decimal, shown_money
@@ -22,8 +23,6 @@ from utilmine.sequences.miner import plan_sequences
 _RESULT_SIZES = (10, 100, 1000)
 _SECONDS_A_SEARCH = 3
 _ITEMS_LISTED = 10
-# Without a cap, the best sequences of long histories are one customer's whole year.
-_SEQUENCE_LENGTH = 3
 
 
 class ItemTotal(NamedTuple):
@@ -128,7 +127,7 @@ def _best_patterns(run: Run, database: Any) -> tuple[Query, PatternArrays]:
     """The largest of the results that is quick to reach, in order."""
     has_steps = isinstance(database, Sequences)
     for top in reversed(_RESULT_SIZES):
-        query = Query(top=top, max_length=_SEQUENCE_LENGTH if has_steps else None)
+        query = Query(top=top, max_length=FIRST_LENGTH if has_steps else None)
         driver = replace(run.driver, seconds=_SECONDS_A_SEARCH, max_patterns=top)
         patterns = (plan_sequences if has_steps else plan_itemsets)(
             database, query, driver

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from utilmine.api.first_question import keep_first_question_short
 from utilmine.api.run import Run, public
 from utilmine.data.baskets import Baskets
 from utilmine.errors import LimitError
@@ -17,7 +18,7 @@ def sample_itemsets(run: Run) -> Patterns:
     """Draw `n` itemsets independently, each with a chance in proportion to its score.
 
     The result has a row for each draw, in draw order, with exact utilities. It is empty if nothing
-    qualifies.
+    qualifies. With no minimum or length, itemsets have up to 3 items.
 
     >>> len(um.sample_itemsets("examples/shop.csv", n=50, max_length=3))
     50
@@ -25,6 +26,7 @@ def sample_itemsets(run: Run) -> Patterns:
     drawing, limit = run.settings(DrawOptions), run.options.max_patterns
     if drawing.n > limit:
         raise LimitError(f"`n` is above the limit of {limit:,}. Raise `max_patterns`.")
+    keep_first_question_short(run)
     data = run.read(Baskets)
     # Items are dropped before drawing, so a share must become an amount first.
     minimum = run.query.minimum_amount(data.scale, data.positive_total)

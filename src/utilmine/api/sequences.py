@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from utilmine.api.first_question import keep_first_question_short
 from utilmine.api.run import Run, public
 from utilmine.data.patterns import ITEM_BITS, PatternArrays
 from utilmine.data.sequences import Sequences
@@ -19,13 +20,15 @@ from utilmine.sequences.miner import plan_next_steps, plan_sequences
 def mine_sequences(run: Run) -> Patterns:
     """Find, exactly, the orders of purchase that earn most.
 
-    A customer counts once, at the pattern's best occurrence.
+    A customer counts once, at the pattern's best occurrence. With no `top`, minimum or length,
+    patterns have up to 3 items.
 
     >>> best = um.mine_sequences("examples/shop.csv", name="name", step="1d", max_length=3,
     ...                          include="Pour-over kit", no_repeats=True)
     >>> best[0].pattern
     [['Pour-over kit'], ['Coffee beans', 'Hand grinder']]
     """
+    keep_first_question_short(run)
     run.query = run.query.with_default_top()
     data = run.read_anywhere(Sequences)
     plan = plan_sequences(data, run.query, run.driver)
@@ -37,12 +40,14 @@ def mine_next_steps(run: Run) -> Patterns:
     """Find each sequence's best next item, among those that raise its utility (CUASPM).
 
     The best has the highest `aug`: `utility_weight` times its `growth`, plus the rest times its
-    `association`.
+    `association`. It comes in a later step, unless `same_step` allows the last one too. With no
+    `top`, minimum or length, patterns have up to 3 items.
 
     >>> best = um.mine_next_steps("examples/shop.csv", max_length=2, top=5)
     >>> best.columns[-4:]
     ['parent', 'growth', 'association', 'aug']
     """
+    keep_first_question_short(run)
     run.query = run.query.with_default_top()
     if run.query.max_length == 1:
         raise UsageError("A next step has a parent, so `max_length` must be 2 or more.")

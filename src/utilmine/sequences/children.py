@@ -61,15 +61,17 @@ def list_reports(
     scratch: Scratch,
     parent: Record,
     missing_item: int,
-    limits: Constraints,
+    constraints: Constraints,
     criteria: Criteria,
     bar: Bar,
     length: int,
 ) -> int:
     """Add the children that qualify, or only the best next step; return their number."""
     first, stop, count = 0, 2 * len(codes), 0
-    if len(limits.item_supports):
-        winner = best_next_step(scratch.children, codes, parent, limits, criteria) if length else -1
+    if len(constraints.item_supports):
+        winner = (
+            best_next_step(scratch.children, codes, parent, constraints, criteria) if length else -1
+        )
         first, stop = max(winner, 0), winner + 1
     least = least_utility(bar, criteria, length + 1)
     for place in range(first, stop):

@@ -27,6 +27,7 @@ class Constraints(NamedTuple):
     item_supports: Ints = np.empty(0, np.int64)
     utility_weight: float = 0.0
     least_candidate: int = 0
+    same_step: bool = False  # Whether a next step may join its parent's last step.
 
 
 def constraints_of(data: Sequences, query: Query) -> Constraints:

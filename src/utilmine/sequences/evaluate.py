@@ -57,7 +57,7 @@ def sequence_occurrences(
 
 
 def _each_pattern(
-    data: Sequences, patterns: PatternArrays, limits: Constraints, threads: int
+    data: Sequences, patterns: PatternArrays, constraints: Constraints, threads: int
 ) -> Iterator[Occurrences]:
     starts, entries = places_by_code(data.items, len(data.catalog))
     counts = np.diff(starts)
@@ -75,7 +75,7 @@ def _each_pattern(
         table = _Table(*(np.empty(size, np.int64) for size in sizes))
         table.stops[:-1] = index.starts[codes]
         utilities, parts = np.empty(len(rows), np.int64), np.zeros(len(tokens), np.int64)
-        _score(tokens, rows, index, limits, table, utilities, parts)
+        _score(tokens, rows, index, constraints, table, utilities, parts)
         occurs = utilities != ABSENT
         return Occurrences(np.array([0, occurs.sum()]), rows[occurs], utilities[occurs], parts)
 
@@ -87,7 +87,7 @@ def _score(
     tokens: Codes,
     rows: Codes,
     index: _Index,
-    limits: Constraints,
+    constraints: Constraints,
     table: _Table,
     utilities: Ints,
     parts: Ints,
@@ -101,8 +101,8 @@ def _score(
             table.cells[token + 1] = table.cells[token] + table.stops[token] - table.firsts[token]
         # Under a span limit each start is tried alone; otherwise all are tried at once.
         starts = table.cells[1]
-        for start in range(starts if len(limits.span_horizons) else min(1, starts)):
-            _fill(tokens, index, limits, table, start)
+        for start in range(starts if len(constraints.span_horizons) else min(1, starts)):
+            _fill(tokens, index, constraints, table, start)
             utility = _keep_best(len(tokens), table, utility)
         utilities[place] = utility
         for token in range(len(tokens) * (utility != ABSENT)):
@@ -115,9 +115,13 @@ def _entry(table: _Table, token: int, cell: int) -> int:
 
 
 @helper
-def _fill(tokens: Codes, index: _Index, limits: Constraints, table: _Table, start: int) -> None:
-    has_span, has_gap = len(limits.span_horizons) > 0, len(limits.gap_horizons) > 0
-    horizon = limits.span_horizons[index.steps[_entry(table, 0, start)]] if has_span else UNLIMITED
+def _fill(
+    tokens: Codes, index: _Index, constraints: Constraints, table: _Table, start: int
+) -> None:
+    has_span, has_gap = len(constraints.span_horizons) > 0, len(constraints.gap_horizons) > 0
+    horizon = (
+        constraints.span_horizons[index.steps[_entry(table, 0, start)]] if has_span else UNLIMITED
+    )
     for token in range(len(tokens)):
         for cell in range(table.cells[token], table.cells[token + 1]):
             entry = _entry(table, token, cell)
@@ -125,7 +129,9 @@ def _fill(tokens: Codes, index: _Index, limits: Constraints, table: _Table, star
             prefix = 0 if may_open else ABSENT
             for earlier in range(table.cells[max(token - 1, 0)], table.cells[token]):
                 before = index.steps[_entry(table, token - 1, earlier)]
-                follows = before < step and not (has_gap and step > limits.gap_horizons[before])
+                follows = before < step and not (
+                    has_gap and step > constraints.gap_horizons[before]
+                )
                 fits = before == step if tokens[token] >= SAME_PART else follows
                 if fits and table.best[earlier] > prefix:
                     prefix, table.links[cell] = table.best[earlier], earlier

@@ -52,15 +52,16 @@ class SequenceMiner(Miner[Sequences]):
 
     def root_from(self, rows: Sequences, may_start: Marks) -> Root:
         """The search for the patterns that start with a marked item."""
-        limits = constraints_of(rows, self.query)._replace(
+        constraints = constraints_of(rows, self.query)._replace(
             included=self.included, may_start=may_start
         )
         if self._weight is not None:
-            limits = limits._replace(
+            constraints = constraints._replace(
                 item_supports=self.overview.supports,
                 utility_weight=self._weight,
                 least_candidate=self._least_candidate,
+                same_step=self.query.same_step,
             )
         return Root(
-            partial(SequenceWalk, sequence_branch(rows, self.included), self.criteria, limits)
+            partial(SequenceWalk, sequence_branch(rows, self.included), self.criteria, constraints)
         )

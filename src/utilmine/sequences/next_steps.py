@@ -30,18 +30,18 @@ def aug(growth: Any, association: Any, utility_weight: float) -> Any:
 
 @helper
 def best_next_step(
-    children: Records, codes: Codes, parent: Record, limits: Constraints, criteria: Criteria
+    children: Records, codes: Codes, parent: Record, constraints: Constraints, criteria: Criteria
 ) -> int:
     """The place of the winning child, or -1. Ties go to the same step, then the smaller item."""
     winner, best = -1, (-1.0, 0, 0)
-    for place in range(2 * len(codes)):
+    for place in range(0, 2 * len(codes), 1 if constraints.same_step else 2):
         child, code = children[place], signed(codes[place >> 1])
-        rises = child.utility > parent.utility and child.utility >= limits.least_candidate
+        rises = child.utility > parent.utility and child.utility >= constraints.least_candidate
         if rises and child.support >= criteria.min_support:
             together = association(
-                child.support, signed(parent.support), limits.item_supports[code]
+                child.support, signed(parent.support), constraints.item_supports[code]
             )
-            score = aug(growth(child.utility, parent.utility), together, limits.utility_weight)
+            score = aug(growth(child.utility, parent.utility), together, constraints.utility_weight)
             if (score, place & 1, -code) > best:
                 winner, best = place, (score, place & 1, -code)
     return winner

@@ -94,13 +94,13 @@ def index_ends(
     start: int,
     scratch: Scratch,
     rows: int,
-    limits: Constraints,
+    constraints: Constraints,
     room: int,
     length: int,
 ) -> None:
     """List the ends of each child that was given a cursor. Each may take `room` more items."""
-    starts_span = length == 0 and len(limits.span_horizons) > 0
-    is_limited = starts_span or (len(limits.gap_horizons) > 0 and room <= _LONGEST_CHAIN)
+    starts_span = length == 0 and len(constraints.span_horizons) > 0
+    is_limited = starts_span or (len(constraints.gap_horizons) > 0 and room <= _LONGEST_CHAIN)
     for number in range(rows):
         row = scratch.rows[number]
         for entry in range(row.start, row.stop):
@@ -122,7 +122,7 @@ def index_ends(
                     )
                 child.cursor, child.owner, child.row = child.cursor + 1, row.owner, number
                 if is_limited:
-                    _cut_at_horizon(nodes.steps, end, limits, room, starts_span)
+                    _cut_at_horizon(nodes.steps, end, constraints, room, starts_span)
 
 
 @helper
@@ -134,13 +134,13 @@ def _follow(earlier: Record, end: Record, shares_row: bool) -> None:
 
 @helper
 def _cut_at_horizon(
-    steps: Codes, end: Record, limits: Constraints, room: int, starts_span: bool
+    steps: Codes, end: Record, constraints: Constraints, room: int, starts_span: bool
 ) -> None:
     """Leave out what lies past the span, or past as many gaps as there is room for items."""
-    horizon = limits.span_horizons[end.step] if starts_span else steps[end.stop - 1]
-    if len(limits.gap_horizons) and room <= _LONGEST_CHAIN:
+    horizon = constraints.span_horizons[end.step] if starts_span else steps[end.stop - 1]
+    if len(constraints.gap_horizons) and room <= _LONGEST_CHAIN:
         chained = end.step
         for _ in range(room):
-            chained = limits.gap_horizons[chained]
+            chained = constraints.gap_horizons[chained]
         horizon = min(horizon, chained)
     end.stop = seek(steps, signed(end.start), signed(end.stop), signed(horizon) + 1)

@@ -64,19 +64,26 @@ def sequence_branch(data: Sequences, included: Codes) -> Branch:
 
 
 class SequenceWalk(Walk):
-    def __init__(self, branch: Branch, criteria: Criteria, limits: Constraints) -> None:
-        self.limits = limits
-        super().__init__(branch, criteria, payload=2 * bool(len(limits.item_supports)))
+    def __init__(self, branch: Branch, criteria: Criteria, constraints: Constraints) -> None:
+        self.constraints = constraints
+        super().__init__(branch, criteria, payload=2 * bool(len(constraints.item_supports)))
 
     def sibling(self, branch: Branch) -> "SequenceWalk":
-        return SequenceWalk(branch, self.criteria, self.limits)
+        return SequenceWalk(branch, self.criteria, self.constraints)
 
     def make_scratch(self, places: int) -> None:
         self.scratch = Scratch.sized(self.items, self.criteria.max_length, places)
 
     def run_kernel(self, bar: Bar, found: PatternArrays) -> int:
         return _search(
-            self.base, self.nodes, self.stack, self.scratch, self.limits, self.criteria, bar, found
+            self.base,
+            self.nodes,
+            self.stack,
+            self.scratch,
+            self.constraints,
+            self.criteria,
+            bar,
+            found,
         )
 
 
@@ -86,7 +93,7 @@ def _search(
     nodes: Nodes,
     stack: Stack,
     scratch: Scratch,
-    limits: Constraints,
+    constraints: Constraints,
     criteria: Criteria,
     bar: Bar,
     found: PatternArrays,
@@ -113,7 +120,9 @@ def _search(
             break
         pass_child(frame)
         if entries:
-            _visit(parent, column, nodes, stack, scratch, limits, criteria, bar, needed, entries)
+            _visit(
+                parent, column, nodes, stack, scratch, constraints, criteria, bar, needed, entries
+            )
             state.work -= 20 + 2 * entries
     return PAUSED
 
@@ -164,7 +173,7 @@ def _visit(
     nodes: Nodes,
     stack: Stack,
     scratch: Scratch,
-    limits: Constraints,
+    constraints: Constraints,
     criteria: Criteria,
     bar: Bar,
     needed: int,
@@ -173,35 +182,35 @@ def _visit(
     """Build a child's node, and descend into it if any of its own children is of use."""
     frame = stack.frames[stack.state[0].depth]
     length, start, room = frame.length, free_place(stack), criteria.max_length - frame.length
-    is_next_steps = len(limits.item_supports) > 0
+    is_next_steps = len(constraints.item_supports) > 0
     # A next step below the bar may still win, and so keep the others out.
-    needed = limits.least_candidate if is_next_steps else needed
+    needed = constraints.least_candidate if is_next_steps else needed
     live, ends, end, top_gain = _copy_pruned(
-        parent, column, nodes, start, frame, scratch, limits, criteria, bar, needed, entries
+        parent, column, nodes, start, frame, scratch, constraints, criteria, bar, needed, entries
     )
     codes = nodes.codes[start : start + live]
     for number in range(live):
         codes[number] = parent.codes[frame.start + scratch.seen[number]]
         scratch.is_live[scratch.seen[number]] = False
-    missing, missing_item = _find_missing(limits.included, stack.path[1 : length + 1], codes)
+    missing, missing_item = _find_missing(constraints.included, stack.path[1 : length + 1], codes)
     if not live or missing > room:
         return
-    rows = find_prefixes(nodes, scratch.ends[:ends], start, scratch, limits.gap_horizons)
+    rows = find_prefixes(nodes, scratch.ends[:ends], start, scratch, constraints.gap_horizons)
     # A best next step needs its parent's exact utility, however short the parent is.
     to_add = 1 if is_next_steps else max(1, criteria.min_length - length - 1)
     tally_children(
         nodes.items[start:], nodes.values[start:], scratch, rows, criteria, room - 1, to_add
     )
     for number in range(0 if length else live):
-        if not limits.may_start[codes[number]]:
+        if not constraints.may_start[codes[number]]:
             clear_child(scratch.children[2 * number])
     children, ends = list_extensions(nodes, start, scratch, live, top_gain, criteria, bar, length)
     if children:
-        index_ends(nodes, start, scratch, rows, limits, room - 1, length)
+        index_ends(nodes, start, scratch, rows, constraints, room - 1, length)
     if length + 1 >= criteria.min_length and missing <= 1:
         columns = nodes.columns[start + children :]
         children += list_reports(
-            columns, codes, scratch, column, missing_item, limits, criteria, bar, length
+            columns, codes, scratch, column, missing_item, constraints, criteria, bar, length
         )
     for child in scratch.children[: 2 * live]:
         clear_child(child)
@@ -217,7 +226,7 @@ def _copy_pruned(
     start: int,
     frame: Record,
     scratch: Scratch,
-    limits: Constraints,
+    constraints: Constraints,
     criteria: Criteria,
     bar: Bar,
     needed: int,
@@ -233,7 +242,7 @@ def _copy_pruned(
         -1,
     )
     live = list_items(parent, ends, scratch, frame.items, entries)
-    for item in scratch.seen[: live * (limits.no_repeats and frame.length > 0)]:
+    for item in scratch.seen[: live * (constraints.no_repeats and frame.length > 0)]:
         if parent.codes[frame.start + item] == column.token & ITEM_BITS:
             banned = signed(item)
     end, is_copied = start, False
