@@ -6,7 +6,7 @@ import numpy as np
 
 from utilmine.data.database import Database, Dataset
 from utilmine.data.overview import Overview
-from utilmine.data.patterns import Occurrences
+from utilmine.data.patterns import ITEM_BITS, Occurrences, PatternArrays
 from utilmine.options.query import Query
 from utilmine.results.table import PatternTable
 
@@ -39,18 +39,26 @@ def on_result(table: PatternTable, rows: Dataset, query: Query, job: str) -> lis
     ]
 
 
+def on_one_consequent(rules: PatternTable) -> list[str]:
+    advice = "{} ends {} rules. If it is no product to suggest, leave it out with `exclude`."
+    return _on_one_item(rules.patterns.sides()[1], rules.data, advice)
+
+
 def _on_near_copies(table: PatternTable, query: Query) -> list[str]:
-    patterns = table.patterns
-    if query.include or not _FEW_PATTERNS <= patterns.size <= _READABLE:
+    advice = "{} is in {}. The bundles job leaves out near copies, and what meets by chance."
+    return [] if query.include or query.losses else _on_one_item(table.patterns, table.data, advice)
+
+
+def _on_one_item(patterns: PatternArrays, data: Overview, advice: str) -> list[str]:
+    """The advice, if one item is in most of the patterns."""
+    if not _FEW_PATTERNS <= patterns.size <= _READABLE:
         return []
-    counts = np.bincount(patterns.tokens)
-    if 2 * counts.max() <= patterns.size:
-        return []
-    return [
-        f"{table.data.catalog.label(int(counts.argmax()))!r} is in {counts.max():,} of these "
-        f"{patterns.size:,}. The bundles job leaves out near copies, and what sells together by "
-        "chance."
-    ]
+    counts = np.bincount(patterns.tokens & ITEM_BITS)
+    name, share = (
+        data.catalog.label(int(counts.argmax())),
+        f"{counts.max():,} of these {patterns.size:,}",
+    )
+    return [advice.format(repr(name), share)] if 2 * counts.max() > patterns.size else []
 
 
 def _on_few_sources(table: PatternTable, rows: Dataset, query: Query) -> list[str]:

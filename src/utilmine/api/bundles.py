@@ -7,6 +7,7 @@ import numpy as np
 
 from utilmine.api.run import Run, public
 from utilmine.bundles.chance import MARGIN, expected_supports
+from utilmine.bundles.scores import ItemsetScores
 from utilmine.bundles.search import Bundles, BundleSearch
 from utilmine.data.baskets import Baskets
 from utilmine.data.calendar import times_of
@@ -15,7 +16,6 @@ from utilmine.data.patterns import PatternArrays
 from utilmine.data.runs import run_sums
 from utilmine.data.summary import counted
 from utilmine.errors import UsageError
-from utilmine.itemsets.scores import ItemsetScores
 from utilmine.kinds import Itemset
 from utilmine.options.rules import DEFAULT_BUNDLE_LENGTH, LONGEST_BUNDLE, BundleOptions
 from utilmine.results.patterns import Patterns
@@ -171,7 +171,8 @@ def checked_later(run: Run, table: PatternTable, later: Baskets | None) -> Patte
     """With the same patterns measured on the later baskets, if there are any."""
     if later is None:
         return table
-    itemsets, scores = table.patterns.as_itemsets(), ItemsetScores(later, run.threads)
+    itemsets = table.patterns.as_itemsets()
+    scores = ItemsetScores(later, itemsets, run.threads)
     utilities, supports = scores(itemsets)
     expected = np.full(len(table), np.nan)
     short = np.flatnonzero(itemsets.lengths <= LONGEST_BUNDLE)

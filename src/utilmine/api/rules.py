@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from utilmine.api import advice
 from utilmine.api.bundles import (
     best_first,
     beyond_chance,
@@ -18,14 +19,14 @@ from utilmine.api.bundles import (
 )
 from utilmine.api.run import Run, public
 from utilmine.bundles.rules import Rules, Splitter
+from utilmine.bundles.scores import DistinctItemsets
 from utilmine.data.baskets import Baskets
 from utilmine.data.money import Amounts
 from utilmine.data.patterns import ITEM_BITS, PatternArrays
 from utilmine.data.runs import run_sums
 from utilmine.errors import LimitError, UsageError
 from utilmine.itemsets.plan import plan_itemsets
-from utilmine.itemsets.scores import DistinctItemsets
-from utilmine.kinds import Itemset, Rule
+from utilmine.kinds import Rule
 from utilmine.options.rules import BundleOptions, RuleOptions
 from utilmine.results.patterns import Patterns
 from utilmine.results.table import PatternTable
@@ -71,7 +72,7 @@ def _bundle_rules(run: Run, options: RuleOptions, chance: BundleOptions) -> Patt
         rows = itemset_order(found.itemsets, run.threads)
         rows = rows[qualifies[rows]]
         itemsets, parts = found.itemsets.take_with(rows, found.parts)
-        rules = _held(run, Splitter(data, options, run.threads).rules(itemsets, parts))
+        rules = _held(run, Splitter(data, itemsets, options, run.threads).rules(parts))
         expected = found.expected[rows[rules.itemsets]]
         earned = Amounts(rules.consequent_utilities, data.scale)
         scores = extra = beyond_chance(earned, rules.patterns.supports, expected)
@@ -87,10 +88,17 @@ def _bundle_rules(run: Run, options: RuleOptions, chance: BundleOptions) -> Patt
             order = order[
                 _places_in_groups(DistinctItemsets().number(side)) < (options.per_item or 1)
             ]
-    shown = ("extra_per_basket", "extra", "support", "expected", "confidence")
+    shown = (
+        "extra_per_basket" if cart else "extra",
+        "utility",
+        "support",
+        "expected",
+        "confidence",
+    )
     table = _tabulated(rules, data, shown)
     table = table.with_rows(table.patterns, {**table.own_columns, **columns})
     table = table.take(best_first(run, order, scores))
+    run.notes += advice.on_one_consequent(table)
     return run.deliver(checked_later(run, table, later), data, **stop_of(found))
 
 
@@ -103,16 +111,14 @@ def _itemset_rules(run: Run, options: RuleOptions, chance: BundleOptions) -> Pat
     if longest and longest < query.min_length:
         raise UsageError("`min_length` is above what the two sides may hold together.")
     query = replace(query, min_length=max(2, query.min_length), max_length=longest, exclude=())
-    splitter, stop = Splitter(data, options, run.threads), dict[str, Any]()
+    stop: dict[str, Any] = {}
 
     def split(top: int | None, ties: bool = False) -> tuple[PatternArrays, Iterator[Rules]]:
         plan = plan_itemsets(data, replace(query, top=top, ties=ties), run.driver)
         itemsets = run.collect(plan)
         stop.update(stopped=plan.stopped, exact_up_to=plan.exact_up_to)
         itemsets = itemsets.take(itemset_order(itemsets, run.threads))
-        return itemsets, splitter.rules(
-            itemsets, Itemset().item_utilities(data, itemsets, query, run.threads)
-        )
+        return itemsets, Splitter(data, itemsets, options, run.threads).rules()
 
     if not query.top and run.streams and later is None:
         tables = (_tabulated(rules, data, shown) for rules in split(None)[1])

@@ -267,7 +267,13 @@ class Run(contextlib.ExitStack):
     def _origin(self, **facts: Any) -> Origin:
         facts.setdefault("stopped", self.driver.stopped)
         return Origin(
-            self.call.question, self._asked(), self.query, (*self.notes,), self.timings, **facts
+            self.call.command,
+            self.call.question,
+            self._asked(),
+            self.query,
+            (*self.notes,),
+            self.timings,
+            **facts,
         )
 
     def _asked(self) -> tuple[str, ...]:

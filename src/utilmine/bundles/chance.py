@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from utilmine.bundles.scores import DistinctItemsets
 from utilmine.data.baskets import Baskets
 from utilmine.data.patterns import Occurrences, PatternArrays
 from utilmine.itemsets.evaluate import Evaluator
-from utilmine.itemsets.scores import DistinctItemsets
 from utilmine.runtime.jit import Codes, Floats, Ints, helper, kernel
 
 # Expected supports are raised by this factor before testing, to cover the model's misfit.

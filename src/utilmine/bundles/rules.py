@@ -1,21 +1,22 @@
 """Splitting itemsets into association rules, and measuring those."""
 
+import math
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
+from utilmine.bundles.scores import ItemsetScores
 from utilmine.data.baskets import Baskets
-from utilmine.data.money import Amounts
+from utilmine.data.money import MAX_TOTAL, Amounts
 from utilmine.data.patterns import SAME_PART, PatternArrays
 from utilmine.data.runs import offsets_of, run_places, run_sums, stretches
 from utilmine.errors import LimitError
-from utilmine.itemsets.scores import ItemsetScores
 from utilmine.options.rules import RuleOptions
 from utilmine.runtime.jit import Codes, Floats, Ints, Marks, kernel
 
-_TOKENS_AT_ONCE = 1 << 22
+_TOKENS_AT_ONCE = 1 << 21
 _MOST_SPLITS = 200_000_000
 _MOST_SCORED = 5_000_000  # Past this, the scores of sides are forgotten.
 
@@ -39,7 +40,10 @@ class Rules(NamedTuple):
     @classmethod
     def scored(cls, data: Baskets, patterns: PatternArrays, parts: Ints, threads: int) -> "Rules":
         """Given rules, whose own figures and whose items' `parts` are known."""
-        scores, (antecedents, consequents) = ItemsetScores(data, threads), patterns.sides()
+        scores, (antecedents, consequents) = (
+            ItemsetScores(data, patterns, threads),
+            patterns.sides(),
+        )
         utilities, supports = scores(antecedents)
         consequent_parts = run_sums(parts, patterns.part_offsets())[1::2]
         rows = np.arange(patterns.size)
@@ -67,25 +71,39 @@ class _Splits(NamedTuple):
     places: Codes  # A row for each split.
     parts: Ints  # The consequent's part of the utility.
 
-    def only(self, rows: Marks | slice) -> "_Splits":
-        return _Splits(self.itemsets[rows], self.places[rows], self.parts[rows])
+    def only(self, is_kept: Marks) -> "_Splits":
+        rows = np.flatnonzero(is_kept)
+        return (
+            self
+            if len(rows) == len(is_kept)
+            else _Splits._make(each.take(rows, 0) for each in self)
+        )
 
 
 class Splitter:
     """Grows consequents one item at a time, as long as a larger one could still pass."""
 
-    def __init__(self, data: Baskets, options: RuleOptions, threads: int) -> None:
-        self._data, self._options, self._threads = data, options, threads
-        self._scores, self._tried = ItemsetScores(data, threads), 0
+    def __init__(
+        self, data: Baskets, itemsets: PatternArrays, options: RuleOptions, threads: int
+    ) -> None:
+        self._itemsets, self._options = itemsets, options
+        self._scores, self._tried = ItemsetScores(data, itemsets, threads), 0
         self._least_utility = (options.min_antecedent_utility or Fraction(0)) * 10**data.scale
+        # The antecedent's part must reach the product of its two limits. That part is at most the
+        # itemset's gains less the consequent's part, however the consequent grows.
+        least_part = self._least_utility * (options.min_utility_confidence or 0)
+        self._least_part = min(math.ceil(least_part), MAX_TOTAL) if least_part else -MAX_TOTAL
 
-    def rules(self, itemsets: PatternArrays, parts: Ints) -> Iterator[Rules]:
-        """The rules that pass, in batches. `parts` are the items' parts of their utilities."""
-        rows = np.arange(itemsets.size)
+    def rules(self, parts: Ints | None = None) -> Iterator[Rules]:
+        """The rules that pass, in batches. `parts` are the items' parts, if those are known."""
+        itemsets, rows = self._itemsets, np.arange(self._itemsets.size)
+        self._parts = self._scores.parts(itemsets) if parts is None else parts
+        self._gains = run_sums(np.maximum(self._parts, 0), itemsets.offsets)
         whole = _Splits(rows, np.empty((len(rows), 0), np.uint32), np.zeros(len(rows), np.int64))
-        return self._grow(itemsets, parts, whole)
+        return self._grow(whole)
 
-    def _grow(self, itemsets: PatternArrays, parts: Ints, smaller: _Splits) -> Iterator[Rules]:
+    def _grow(self, smaller: _Splits) -> Iterator[Rules]:
+        itemsets, parts = self._itemsets, self._parts
         size, lengths = smaller.places.shape[1] + 1, itemsets.lengths[smaller.itemsets]
         firsts = smaller.places[:, -1].astype(np.int64) + 1 if size > 1 else np.zeros_like(lengths)
         counts = np.where(lengths > size, lengths - firsts, 0)
@@ -95,27 +113,20 @@ class Splitter:
                 run_places(firsts[cut], offsets_of(counts[cut])),
                 smaller.itemsets[rows],
             )
-            places = np.column_stack([smaller.places[rows], added.astype(np.uint32)])
-            splits = _Splits(
-                sources, places, smaller.parts[rows] + parts[itemsets.offsets[sources] + added]
-            )
             self._count_tries(len(rows))
-            rules, hopeful = self._test(itemsets, parts, splits)
+            consequent_parts = smaller.parts[rows] + parts[itemsets.offsets[sources] + added]
+            kept = np.flatnonzero(self._gains[sources] - consequent_parts >= self._least_part)
+            places = np.empty((len(kept), size), np.uint32)
+            places[:, :-1], places[:, -1] = smaller.places.take(rows[kept], 0), added[kept]
+            splits = _Splits(sources[kept], places, consequent_parts[kept])
+            rules, hopeful = self._test(splits)
             yield rules
             if size < self._options.max_consequent:
-                yield from self._grow(itemsets, parts, hopeful)
+                yield from self._grow(hopeful)
 
-    def _test(self, itemsets: PatternArrays, parts: Ints, splits: _Splits) -> tuple[Rules, _Splits]:
+    def _test(self, splits: _Splits) -> tuple[Rules, _Splits]:
         """The rules that pass, and the splits whose consequent is worth growing."""
-        options = self._options
-        if options.min_utility_confidence and self._least_utility:
-            # The antecedent's part must reach the product of the two limits. As the consequent
-            # grows, that part rises by no more than the itemset's losses.
-            losses = run_sums(np.minimum(parts, 0), itemsets.offsets)
-            most = (itemsets.utilities - losses)[splits.itemsets] - splits.parts
-            splits = splits.only(
-                at_least(most, 1, options.min_utility_confidence * self._least_utility)
-            )
+        itemsets, options = self._itemsets, self._options
         antecedents = _sides(itemsets, splits, with_consequent=False)
         utilities, supports = self._scores(antecedents)
         passes = np.ones(antecedents.size, bool)
@@ -143,7 +154,7 @@ class Splitter:
                 "or `max_length`, or raise `min_confidence`."
             )
         if len(self._scores) > _MOST_SCORED:
-            self._scores = ItemsetScores(self._data, self._threads)
+            self._scores.forget()
 
 
 def at_least(numerators: Ints, denominators: Ints | int, least: Fraction) -> Marks:

@@ -44,6 +44,7 @@ class PatternRow(dict[str, Any]):
 class Origin:
     """How a result came about."""
 
+    job: str  # Its command, such as "next-steps".
     title: str  # The job's question.
     asked: tuple[str, ...]  # The options that shaped it, as flags.
     query: Query

@@ -1,12 +1,16 @@
 """Scoring many itemsets of which most are repeats, such as the sides of rules."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from utilmine.data.baskets import Baskets
 from utilmine.data.patterns import ITEM_BITS, PatternArrays
-from utilmine.itemsets.evaluate import Evaluator
+from utilmine.data.runs import run_places
+from utilmine.itemsets.evaluate import Evaluator, itemset_occurrences
 from utilmine.runtime.jit import Codes, Ints, helper, kernel, unsigned
 
+_MERGED_ITEMS = 200  # With more, few baskets are alike.
 _MIXER = 0x2545F4914F6CDD1D
 
 
@@ -36,11 +40,19 @@ class DistinctItemsets:
 
 
 class ItemsetScores:
-    """Each itemset is scored on the baskets only once."""
+    """Scores subsets of some itemsets, each only once, on baskets cut down to their items.
 
-    def __init__(self, data: Baskets, threads: int) -> None:
-        self._data, self._threads, self._distinct = data, threads, DistinctItemsets()
-        self._scores = np.empty((2, 0), np.int64)
+    On dense data many baskets then hold the same items, and are summed into one.
+    """
+
+    def __init__(self, data: Baskets, itemsets: PatternArrays, threads: int) -> None:
+        is_used = np.zeros(len(data.catalog), bool)
+        is_used[itemsets.tokens & ITEM_BITS] = True
+        self._item_totals, self._threads = data.item_totals, threads
+        self._data, self._counts = data, None
+        if 0 < is_used.sum() <= _MERGED_ITEMS:
+            self._data, self._counts = _merged(data.bare().only_entries(is_used[data.items]))
+        self.forget()
 
     def __len__(self) -> int:
         return len(self._distinct)
@@ -48,12 +60,41 @@ class ItemsetScores:
     def __call__(self, itemsets: PatternArrays) -> Ints:
         """A row of utilities, and a row of supports."""
         if len(itemsets.tokens) == itemsets.size:
-            return np.array([each[itemsets.tokens & ITEM_BITS] for each in self._data.item_totals])
+            return np.array([each[itemsets.tokens & ITEM_BITS] for each in self._item_totals])
         known, numbers = len(self), self._distinct.number(itemsets)
         if len(self) > known:
-            new = Evaluator(self._data, self._distinct.itemsets(known), self._threads)
-            self._scores = np.hstack([self._scores, new.score(self._data)])
+            new = self._distinct.itemsets(known)
+            evaluator = Evaluator(self._data, new, self._threads)
+            utilities, supports = evaluator.score(self._data)
+            if self._counts is not None:
+                supports = evaluator.score(self._counts)[0] // new.lengths
+            self._scores = np.hstack([self._scores, (utilities, supports)])
         return self._scores.take(numbers, axis=1)
+
+    def parts(self, itemsets: PatternArrays) -> Ints:
+        """Each token's part of its itemset's utility."""
+        batches = itemset_occurrences(self._data, itemsets, self._threads)
+        return np.concatenate([np.empty(0, np.int64), *(batch.parts for batch in batches)])
+
+    def forget(self) -> None:
+        self._distinct = DistinctItemsets()
+        self._scores: Ints = np.empty((2, 0), np.int64)
+
+
+def _merged(data: Baskets) -> tuple[Baskets, Baskets | None]:
+    """One basket for each set of items; and the same with its number of baskets as every value."""
+    distinct = DistinctItemsets()
+    rows = distinct.number(
+        PatternArrays.blank(len(data))._replace(tokens=data.items, offsets=data.offsets)
+    )
+    if 2 * len(distinct) > len(data):  # Too little gain to pay for scoring twice.
+        return data, None
+    sets = distinct.itemsets()
+    merged = replace(
+        data, offsets=sets.offsets, items=sets.tokens, values=np.zeros(len(sets.tokens), np.int64)
+    )
+    np.add.at(merged.values, run_places(sets.offsets[rows], data.offsets), data.values)
+    return merged, replace(merged, values=np.bincount(rows).repeat(sets.lengths))
 
 
 @kernel

@@ -1,0 +1,328 @@
+"""Bundles and their rules, against the definition and on shops with and without associations."""
+
+import random
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+
+import utilmine as um
+from tests import generate, oracle
+from tests.oracle_bundles import Shop
+from utilmine.bundles import rules, search
+
+START = date(2026, 1, 1)
+
+
+def random_shop(rng):
+    """Baskets of very different sizes, with a few sets that are bought together."""
+    items, (low, high) = rng.choice([10, 16]), rng.choice([(1, 9), (1, 1), (-4, 9), (0, 2)])
+    planted = [rng.sample(range(items - 2, items + 6), rng.randint(2, 5)) for _ in range(2)]
+    baskets = []
+    for _ in range(rng.choice([200, 700, 700])):
+        held = set(rng.sample(range(items), rng.choice([1, 2, 3, 3, 4, 4, 5, 5, 6, items - 1])))
+        if rng.random() < 0.15:
+            held = {*sorted(held)[: rng.randint(1, 2)]}
+            held |= {item for item in rng.choice(planted) if rng.random() < 0.9}
+        baskets.append({item: rng.randint(low, high) for item in held})
+    return baskets, [rng.choice([None, *range(rng.choice([4, 40]))]) for _ in baskets]
+
+
+def table_of(baskets, customers):
+    """Basket n is bought on day n."""
+    table = generate.basket_table(baskets)
+    return table.with_columns(
+        customer=pl.Series(customers, dtype=pl.Int64).gather(table["basket"]),
+        time=pl.lit(START) + pl.duration(days=pl.col("basket")),
+    )
+
+
+def random_case(seed):
+    """The data, the options, the oracle's shop, and the bundles that pass the options."""
+    rng = random.Random(seed)
+    baskets, customers = random_shop(rng)
+    table, present = table_of(baskets, customers), sorted({item for b in baskets for item in b})
+    chance = {"max_length": rng.randint(2, 5), "alpha": rng.choice([0.05, 0.9])}
+    chance["min_customers"] = rng.choice([1, 3, 25])
+    limits = {"min_support": rng.randint(1, 30), "min_utility": rng.randint(1, 300)}
+    limits |= {"min_length": min(3, chance["max_length"]), "include": [present[0]]}
+    limits = dict(rng.sample([*limits.items(), ("exclude", [present[1]])], rng.randint(0, 2)))
+    kept = [{i: v for i, v in b.items() if i not in limits.get("exclude", ())} for b in baskets]
+    shop = Shop(
+        *map(
+            list, zip(*(pair for pair in zip(kept, customers, strict=True) if pair[0]), strict=True)
+        )
+    )
+    bundles = {
+        items: expected
+        for items, expected in shop.bundles(**chance).items()
+        if shop.support(items) >= limits.get("min_support", 1)
+        and shop.utility(items) >= limits.get("min_utility", -(10**9))
+        and len(items) >= limits.get("min_length", 1)
+        and {*items} >= {*limits.get("include", ())}
+    }
+    return rng, table, chance | limits | {"threads": 1 + seed % 3}, shop, bundles
+
+
+def codes(names):
+    return tuple(map(int, names))
+
+
+@pytest.fixture
+def tiny_tasks(monkeypatch):
+    monkeypatch.setattr(search, "_WORK_PER_TASK", 3000)
+    monkeypatch.setattr(search, "_BUNDLES_AT_ONCE", 1)
+    monkeypatch.setattr(rules, "_TOKENS_AT_ONCE", 40)
+    monkeypatch.setattr(rules, "_MOST_SCORED", 10)
+
+
+def test_the_random_shops_have_long_bundles():
+    lengths = [max(map(len, random_case(seed)[-1]), default=0) for seed in range(12)]
+    assert sum(length >= 3 for length in lengths) >= 3
+    assert max(lengths) >= 4
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_bundles_match_the_definition(seed, tiny_tasks):
+    _, table, options, shop, bundles = random_case(seed)
+    extra = {s: shop.utility(s) * (1 - bundles[s] / shop.support(s)) for s in bundles}
+    ranked = sorted((s for s in extra if extra[s] > 0), key=lambda s: (-extra[s], len(s), s))
+    found = um.mine_bundles(table, top=10**6, overlap=True, **options)
+    assert [codes(row.pattern) for row in found] == ranked
+    for row, items in zip(found, ranked, strict=True):
+        figures = shop.utility(items), shop.support(items), shop.buyers(items)
+        assert (row.utility, row.support, row.customers) == figures
+        assert (row.expected, row.extra) == pytest.approx((bundles[items], extra[items]))
+        assert row.item_utilities == [shop.utility(items, [item]) for item in items]
+    disjoint = []
+    for items in ranked:
+        if not any({*items} & {*taken} for taken in disjoint):
+            disjoint.append(items)
+    assert [codes(row.pattern) for row in um.mine_bundles(table, top=2, **options)] == disjoint[:2]
+
+
+def random_rule_options(rng):
+    options = {
+        "max_antecedent": rng.randint(1, 2),
+        "min_confidence": rng.choice([0, 0.25, 0.5, 1]),
+        "min_utility_confidence": rng.choice([0, 0.25, 0.5]),
+        "min_antecedent_utility": rng.choice([1, 20, 200]),
+    }
+    chosen = dict(rng.sample(sorted(options.items()), rng.randint(0, 3)))
+    return chosen | {"max_consequent": rng.choice([1, 2, 9])}
+
+
+def assert_same_rules(found, expected, score):
+    """Rules of one score may come in any order, and differ where a `top` cuts them."""
+    assert [row[score] for row in found] == pytest.approx(
+        [rule[score] for rule in expected[: len(found)]]
+    )
+    by_sides = {(rule["antecedent"], rule["consequent"]): rule for rule in expected}
+    for row in found:
+        rule = by_sides.pop((codes(row.antecedent), codes(row.consequent)))
+        for name in rule.keys() - {"antecedent", "consequent"}:
+            assert row[name] == pytest.approx(rule[name]), name
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_rules_of_bundles_match_the_definition(seed, tiny_tasks):
+    rng, table, options, shop, bundles = random_case(seed)
+    asked, expected = random_rule_options(rng), []
+    for items, rule in shop.rules(bundles, **asked):
+        extra = rule["consequent_utility"] * (1 - bundles[items] / rule["support"])
+        expected += [rule | {"expected": bundles[items], "extra": extra}] * (extra > 0)
+    expected.sort(key=lambda rule: -rule["extra"])
+    found = um.mine_rules(table, top=10**6, **options, **asked)
+    assert len(found) == len(expected)
+    assert_same_rules(found, expected, "extra")
+
+    alone = [rule for rule in expected if len(rule["antecedent"]) == 1]
+    firsts = [
+        r
+        for n, r in enumerate(alone)
+        if [e["antecedent"] for e in alone[:n]].count(r["antecedent"]) < 2
+    ]
+    found = um.mine_rules(table, per_item=2, **options, **asked)
+    assert found["extra"].to_list() == pytest.approx([rule["extra"] for rule in firsts])
+
+    cart, best = set(rng.sample(shop.items, 4)), {}
+    for rule in expected:
+        if cart >= {*rule["antecedent"]} and not cart & {*rule["consequent"]}:
+            worth = rule["extra"] / shop.support(rule["antecedent"])
+            best[rule["consequent"]] = max(worth, best.get(rule["consequent"], 0))
+    found = um.mine_rules(table, given=cart, top=10**6, **options, **asked)
+    assert {codes(row.consequent): row.extra_per_basket for row in found} == pytest.approx(best)
+    assert found["extra_per_basket"].is_sorted(descending=True)
+
+
+@pytest.mark.parametrize("seed", range(80))
+def test_rules_of_itemsets_match_brute_force(seed, tiny_tasks):
+    rng = random.Random(seed)
+    baskets = generate.random_baskets(rng, items=7)
+    scored, asked = oracle.score_itemsets(baskets), random_rule_options(rng)
+    query = generate.random_query(rng, scored)
+    for keyword in ("measure", "ties", "min_length"):
+        query.pop(keyword, None)
+    if query.get("max_length") == 1:
+        query["max_length"] = 2
+    itemsets = [row[0] for row in oracle.answer(scored, **query | {"top": None})]
+    expected = [rule for _, rule in Shop(baskets).rules(itemsets, **asked)]
+    expected.sort(key=lambda rule: (-rule["utility"], -rule["confidence"]))
+    found = um.mine_rules(generate.encode(baskets), measure="total", **query, **asked)
+    assert len(found) == len(expected[: query.get("top")])
+    assert_same_rules(found, expected, "utility")
+    assert_same_rules(found, expected, "confidence")
+
+
+def test_utility_confidence_can_rise_as_the_antecedent_shrinks():
+    data = generate.encode([{1: 9, 2: 1, 3: 1}, {1: 1, 2: 9}])
+    asked = {"min_utility": 1, "min_length": 3, "max_consequent": 2, "min_utility_confidence": 0.9}
+    found = um.mine_rules(data, measure="total", **asked)
+    assert found.filter(pl.col("pattern") == "1 => 2 + 3")["utility_confidence"].to_list() == [0.9]
+    assert "1 + 2 => 3" not in found["pattern"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_later_baskets_are_measured_by_the_same_definition(seed):
+    baskets, customers = random_shop(random.Random(seed))
+    cut = 2 * len(baskets) // 3
+    table, later = table_of(baskets, customers), Shop(baskets[cut:])
+    for job in (um.mine_bundles, um.mine_rules):
+        found = job(table, test_from=START + timedelta(cut))
+        earlier = job(table.filter(pl.col("basket") < cut)).to_polars()
+        assert found.to_polars().select(earlier.columns).equals(earlier)
+        for row in found:
+            items = tuple(
+                sorted(codes(row.get("antecedent", []) + row.get("consequent", row.pattern)))
+            )
+            assert (row.later_support, row.later_utility) == (
+                later.support(items),
+                later.utility(items),
+            )
+            assert row.later_expected == pytest.approx(later.expected(items))
+        held = found.filter(pl.col("later_support") > 1.1 * pl.col("later_expected"))
+        assert not len(found) or any(
+            f"{len(held)} of these {len(found)} stayed" in n for n in found.notes
+        )
+
+
+def independent_shop(rng, baskets=3000, items=60):
+    """Shoppers differ in how much they buy, and items in how well they sell."""
+    appetite, popularity = rng.lognormal(0, 0.8, (baskets, 1)), 0.5 / np.arange(2, items + 2)
+    return rng.random((baskets, items)) < 1 - np.exp(-appetite * popularity * 2)
+
+
+def shuffled(held, rng):
+    """Swap items between baskets, which keeps every basket's size and every item's support."""
+    held = held.copy()
+    for one, other in rng.integers(len(held), size=(8 * len(held), 2)):
+        differing = np.flatnonzero(held[one] != held[other])
+        held[one, differing] = rng.permutation(held[one, differing])
+        held[other, differing] = ~held[one, differing]
+    return held
+
+
+def mined(held):
+    baskets, items = np.nonzero(held)
+    found = um.mine_bundles(pl.DataFrame({"basket": baskets, "item": items}), count=True)
+    return {codes(row.pattern) for row in found}, found
+
+
+def planted_shop(rng, baskets=3000):
+    held = independent_shop(rng, baskets)
+    for items in [(20, 31), (12, 40, 55), (25, 26, 44, 50)]:
+        held[np.ix_(rng.random(baskets) < 0.04, items)] = True
+    return held
+
+
+def test_shops_without_associations_rarely_report_anything():
+    results = [mined(independent_shop(np.random.default_rng(seed)))[1] for seed in range(60)]
+    assert sum(map(bool, results)) <= 3
+    assert "Nothing beats chance" in " ".join(min(results, key=len).notes)
+
+
+def test_shuffles_rarely_report_anything():
+    rng = np.random.default_rng(0)
+    held = planted_shop(rng, baskets=1000)
+    assert mined(held)[0]
+    assert sum(bool(mined(shuffled(held, rng))[0]) for _ in range(20)) <= 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_planted_bundles_are_found_whole(seed):
+    found, _ = mined(planted_shop(np.random.default_rng(seed)))
+    assert found == {(20, 31), (12, 40, 55), (25, 26, 44, 50)}
+
+
+@pytest.fixture(scope="module")
+def kits():
+    """Forty items that always sell together, so that every subset of them is a bundle."""
+    baskets = [dict.fromkeys(range(40), 1)] * 60 + [{40 + n % 50: 1} for n in range(3000)]
+    baskets += [dict.fromkeys(range(100 + 40 * n, 140 + 40 * n), 1) for n in range(600)]
+    return generate.encode(baskets)
+
+
+def test_an_explosion_is_refused(kits):
+    with pytest.raises(um.LimitError, match=r"More than 5,000 bundles.*`max_length=2`"):
+        um.mine_bundles(kits, max_patterns=5000)
+
+
+def test_a_stopped_search_says_what_is_exact(kits, monkeypatch):
+    monkeypatch.setattr(search, "_WORK_PER_TASK", 3000)
+    for limit in ({"time_limit": 1e-9}, {}):
+        monkeypatch.setattr(search, "_PATIENCE_SECONDS", 0)
+        monkeypatch.setattr(search, "_HOUR", 0)
+        found = um.mine_bundles(kits, **limit)
+        assert (found.complete, found.exact_up_to) == (False, 1)
+    assert um.mine_bundles(kits, max_length=2, time_limit=float("inf")).complete
+
+
+@pytest.mark.parametrize(
+    ("job", "options", "words"),
+    [
+        (um.mine_bundles, {"max_length": 9}, "2 to 8"),
+        (um.mine_bundles, {"cluster": "local"}, "one machine"),
+        (um.mine_bundles, {"test_from": "2030-01-01"}, "from 2026-01-01 to 2026-01-02"),
+        (um.mine_bundles, {"test_from": "soon"}, "`test_from` must be a date"),
+        (um.mine_bundles, {"exclude": [1, 2]}, "nothing to mine"),
+        (um.mine_rules, {"per_item": 1, "given": 1}, "not both"),
+        (um.mine_rules, {"per_item": 1, "measure": "total"}, "rules of bundles"),
+        (um.mine_rules, {"given": 3}, "no item '3'"),
+    ],
+)
+def test_what_cannot_be_asked_is_named(job, options, words):
+    with pytest.raises(um.UsageError, match=words):
+        job(table_of([{1: 1}, {1: 1, 2: 1}], [1, 2]), **options)
+
+
+def test_rules_stream_and_are_limited(tmp_path):
+    data, asked = (
+        generate.encode([dict.fromkeys(range(8), 1)]),
+        {"measure": "total", "min_utility": 1},
+    )
+    with pytest.raises(um.LimitError, match="More than 500 rules"):
+        um.mine_rules(data, max_patterns=500, **asked)
+    streamed = um.mine_rules(
+        data, max_patterns=500, unsorted=True, output=tmp_path / "r.parquet", **asked
+    )
+    assert len(streamed) == 8 * 2**7 - 8
+    assert (
+        pl.read_parquet(tmp_path / "r.parquet")
+        .sort("pattern")
+        .equals(um.mine_rules(data, **asked).to_polars().sort("pattern"))
+    )
+
+
+def test_rules_are_written_as_spmf_writes_them(save, tmp_path):
+    source = save("1 2:7:4 3\n1 2 3:8:2 1 5\n1:6:6\n2 3:6:2 4\n", "in.txt")
+    um.mine_rules(source, measure="total", top=1, output=tmp_path / "out.txt")
+    assert (tmp_path / "out.txt").read_text() == "3 ==> 2 #UTIL: 12 #AUTIL: 9 #UCONF: 1.000000\n"
+
+
+def test_near_copies_point_to_bundles():
+    baskets = [{0: 50, n: 1} for n in range(1, 9)] * 3
+    assert (
+        "'0' is in 8 of these 8. The bundles"
+        in um.mine_itemsets(generate.encode(baskets), min_length=2).notes[0]
+    )
