@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,11 +17,11 @@ from utilmine.cluster.parts import PartSearch
 from utilmine.cluster.sharding import Sharding
 from utilmine.cluster.shards import Shards
 from utilmine.cluster.spread import Spread
-from utilmine.cluster.turns import Outcome, Turn, Workload, take_turn
+from utilmine.cluster.turns import Outcome, Turn, Workload, look_ahead, take_turn
 from utilmine.data.database import Database, Dataset
 from utilmine.results.folder import PartFolder
 from utilmine.search.bookmarks import Bookmark
-from utilmine.search.driver import Driver
+from utilmine.search.driver import Driver, Pauses
 from utilmine.search.miner import Miner
 from utilmine.search.sinks import Sink, Stream, TopK
 
@@ -38,34 +39,41 @@ class ClusterDriver(Driver):
     def like(cls, driver: Driver, cluster: Cluster) -> "ClusterDriver":
         return cls(**vars(driver), cluster=cluster)
 
-    def run(self, miner: Miner[Any], data: Dataset, sink: Sink) -> None:
+    def run(
+        self, miner: Miner[Any], data: Dataset, sink: Sink, pauses: Pauses | None = None
+    ) -> None:
+        search = partial(self._search, pauses)
         if isinstance(data, Database):
             workload = self.cluster.share(Workload(miner, data.bare(), sink.bar, None))
-            self._search(iter([(workload, 1.0)]), sink)
+            search(iter([(workload, 1.0)]), sink)
         elif isinstance(data, Spread):
             shards = Shards(self.cluster, data, sharding := Sharding.of(miner), sink.bar)
             if shards.fit or not sharding.adds_up_by_parts:
-                self._search(shards.workloads(sink), sink)
+                search(shards.workloads(sink), sink)
             else:
                 del shards  # So that workers can free its rows.
-                PartSearch(self.cluster, data, miner, self._search).run(sink, self.max_patterns)
+                PartSearch(self.cluster, data, miner, search).run(sink, self.max_patterns)
 
-    def _search(self, workloads: Iterator[tuple[Future, float]], sink: Sink) -> None:
-        dispatch = _Dispatch(self.cluster, workloads, sink)
-        started = math.inf  # Until a turn is back, since the first may have to compile.
+    def _search(
+        self, pauses: Pauses | None, workloads: Iterator[tuple[Future, float]], sink: Sink
+    ) -> None:
+        dispatch = _Dispatch(self.cluster, workloads, sink, self.max_patterns)
+        clock = math.inf  # It starts when a turn is back, since the first may have to compile.
         with self.watch() as progress:
             try:
                 while not sink.satisfied and dispatch.hand_out():
-                    if time.monotonic() - started >= self.seconds:
-                        self.timed_out = True
-                        break
-                    if dispatch.take_back():
-                        started = min(started, time.monotonic())
+                    if clock < math.inf and self.seconds_until(pauses) <= 0:
+                        if not self.goes_on_after(pauses, dispatch.outlasts):
+                            break
+                        dispatch.watch_again()
+                        clock = time.monotonic()
+                    if dispatch.take_back() or clock < math.inf:
+                        self.spend(max(0, time.monotonic() - clock))
+                        clock = time.monotonic()
                     if progress:
                         progress(dispatch.share_done, sink.count)
             finally:
                 dispatch.drop_all()
-        self.seconds -= max(0, time.monotonic() - started)
 
 
 class _Work(NamedTuple):
@@ -83,9 +91,13 @@ class _Dispatch:
     """Keeps every thread busy: with a new workload while there is one, then by splitting walks."""
 
     def __init__(
-        self, cluster: Cluster, workloads: Iterator[tuple[Future, float]], sink: Sink
+        self,
+        cluster: Cluster,
+        workloads: Iterator[tuple[Future, float]],
+        sink: Sink,
+        max_patterns: int,
     ) -> None:
-        self._cluster, self._sink = cluster, sink
+        self._cluster, self._sink, self._max_patterns = cluster, sink, max_patterns
         self._workloads: Iterator[tuple[Future, float]] | None = workloads
         self._paused: list[_Work] = []
         self._running: dict[Future, _Work] = {}
@@ -118,7 +130,7 @@ class _Dispatch:
             work = work._replace(
                 worker=self._cluster.idlest(loads, work.worker), seconds=2 * seconds
             )
-            turn = Turn(work.bookmark, self._sink.bar, top, seconds)
+            turn = Turn(work.bookmark, self._sink.bar, top, seconds, self._max_patterns)
             future = self._cluster.submit(
                 take_turn, work.workload, turn, self._shared_folder, on=work.worker
             )
@@ -142,6 +154,22 @@ class _Dispatch:
             self._folder.parts.append(outcome.found)
             self._sink.count += outcome.size
         return True
+
+    def outlasts(self, seconds: float, look_seconds: float) -> bool:
+        """The forecast for the deepest walk, which is a part of what is left."""
+        begun = [(work.bookmark, work) for work in self._running.values() if work.bookmark]
+        if not begun:
+            return False
+        bookmark, work = max(begun, key=lambda pair: len(pair[0].frames))
+        turn = Turn(bookmark, self._sink.bar, None, look_seconds, self._max_patterns)
+        thread_seconds = seconds * self._cluster.threads
+        look = self._cluster.submit(look_ahead, work.workload, turn, thread_seconds, on=work.worker)
+        return bool(*self._cluster.results([look]))
+
+    def watch_again(self) -> None:
+        """Other waits on the cluster may have swallowed the news that a turn has ended."""
+        for future in self._running:
+            self._cluster.watch(future)
 
     def drop_all(self) -> None:
         """Turns that wait are cancelled. Those that run end by themselves, and none follows."""

@@ -15,6 +15,7 @@ from utilmine.results.folder import PartFolder
 from utilmine.search.admission import Bar
 from utilmine.search.bookmarks import Bookmark
 from utilmine.search.driver import buffer_for
+from utilmine.search.forecast import outlasts
 from utilmine.search.miner import Miner, Order, Root
 from utilmine.search.sinks import Collector, Sink, Stream, TopK
 from utilmine.search.walk import Walk
@@ -70,6 +71,7 @@ class Turn:
     bar: Bar
     top: int | None
     seconds: float
+    max_patterns: int
 
 
 class Outcome(NamedTuple):
@@ -93,11 +95,21 @@ def take_turn(workload: Workload, turn: Turn, folder: PartFolder | None) -> Outc
             count = _search(root, walk, Stream(bar, write), seconds)
     else:
         average = walk.criteria.average
-        store = TopK(bar, turn.top, average) if turn.top else Collector(bar, _PATTERNS_A_TURN)
+        store = (
+            TopK(bar, turn.top, average, turn.max_patterns)
+            if turn.top
+            else Collector(bar, _PATTERNS_A_TURN)
+        )
         count, found = _search(root, walk, store, seconds), store.patterns()
     rest = None if walk.finished else Bookmark.of(walk)
     workload.put_back(walk)
     return Outcome(found, count, rest, time.monotonic() - started)
+
+
+def look_ahead(workload: Workload, turn: Turn, seconds: float) -> bool:
+    """Whether the turn's walk has over that many seconds to go, on one thread."""
+    walk = workload.walk_at(turn.bookmark)[1]
+    return outlasts([walk], deepcopy(turn.bar), seconds, turn.seconds)
 
 
 def _search(root: Root, walk: Walk, sink: Sink, seconds: float) -> int:

@@ -2,7 +2,9 @@
 
 from functools import partial
 
+from utilmine.data.baskets import Baskets
 from utilmine.data.database import Dataset
+from utilmine.itemsets.beam import itemset_beam
 from utilmine.itemsets.filters import only_maximal
 from utilmine.itemsets.miner import UNWEIGHTED, ItemsetMiner
 from utilmine.options.query import Query
@@ -18,6 +20,6 @@ def plan_itemsets(data: Dataset, query: Query, driver: Driver, weights: Codes = 
     if query.maximal:
         maximal = partial(only_maximal, data.overview, threads=driver.threads)
         return Plan(miner, data, driver, reduce=maximal)
-    return Plan(
-        miner, data, driver, None if query.is_filtered else starting_bar(data.overview, query)
-    )
+    seed = None if query.is_filtered else starting_bar(data, query)
+    beam = partial(itemset_beam, miner, data) if isinstance(data, Baskets) else None
+    return Plan(miner, data, driver, seed, beam=beam)

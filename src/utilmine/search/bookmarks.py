@@ -7,7 +7,6 @@ bar of the time, so a walk gets back to a bookmark by visiting the same children
 from copy import deepcopy
 from typing import Any, NamedTuple
 
-from utilmine.data.patterns import PatternArrays
 from utilmine.runtime.jit import Records
 from utilmine.search.admission import Bar
 from utilmine.search.walk import Walk, halve, share_left
@@ -35,26 +34,20 @@ class Bookmark(NamedTuple):
 
     def depth_shared_with(self, walk: Walk) -> int:
         """How many of the nodes that it needs are on the walk's stack already."""
-        depth, wanted = 0, zip(self.frames[1:], self.bars, strict=True)
-        for held, (frame, bar) in zip(walk.frames()[1:], wanted, strict=False):
-            if held["origin"] != frame["origin"] or not bar.equals(walk.bars[held["bar"]]):
+        depth = 0
+        pairs = zip(_children_taken(walk.frames()), _children_taken(self.frames), strict=False)
+        for (held, wanted), bar in zip(pairs, self.bars, strict=False):
+            if held != wanted or not bar.equals(walk.bars[walk.frames()["bar"][depth + 1]]):
                 break
             depth += 1
         return depth
 
     def restore(self, walk: Walk) -> None:
         """Move any walk of the same root here."""
-        frames, state = walk.stack.frames, walk.stack.state[0]
-        unwanted = PatternArrays.blank(1, walk.criteria.max_length, walk.payload)
-        state["depth"] = self.depth_shared_with(walk)
-        for depth in range(state["depth"], len(self.bars)):
-            frames["next"][depth], frames["left"][depth] = self.frames["origin"][depth + 1], 1
-            while frames["left"][depth]:  # The first try may only make room.
-                walk.listing = None
-                walk.advance(deepcopy(self.bars[depth]), unwanted, work=1)
-        layout = ["start", "end", "items"]
-        assert walk.frames()[layout].tolist() == self.frames[layout].tolist(), "Nodes differ."
-        for field in ("next", "step", "left", "share"):
-            frames[field][: len(self.frames)] = self.frames[field]
         # What has travelled may be read-only, and is copied so that kernels compile only once.
-        walk.listing, walk.finished = deepcopy(self.listing), False
+        walk.retrace(self.frames, deepcopy(self.bars), self.depth_shared_with(walk))
+        walk.listing = deepcopy(self.listing)
+
+
+def _children_taken(frames: Records) -> list[int]:
+    return list(frames["origin"][1:] - frames["start"][:-1])

@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from copy import copy
 from dataclasses import replace
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -51,6 +52,13 @@ class Miner(ABC, Generic[Rows]):
         self.overview, self.query = replace(data, catalog=Catalog.of_size(len(data.catalog))), query
         self.criteria = Criteria.of(query, data.longest)
 
+    def capped(self, length: int) -> Self:
+        """The same search, under a cap on length that is below its own."""
+        miner = copy(self)
+        miner.query = replace(self.query, max_length=length)
+        miner.criteria = self.criteria._replace(max_length=length, is_capped=True)
+        return miner
+
     @abstractmethod
     def root(self, rows: Rows, bar: Bar) -> Root:
         """The whole search."""
@@ -75,7 +83,7 @@ class Miner(ABC, Generic[Rows]):
         """Prune and order the items."""
         is_live = self.overview.supports >= self.criteria.min_support
         is_live[self.excluded] = False
-        cap = self.criteria.max_length * self.criteria.is_capped
+        cap = self.criteria.max_length if self.criteria.is_capped else 0
         while True:
             bounds, supports = tally(is_live, cap).T[[BOUND, SUPPORT]]
             was_live, is_live = is_live, is_live & (bounds >= self.least_bound(bar))

@@ -6,29 +6,25 @@ from typing import Any
 
 from utilmine.data.database import Dataset
 from utilmine.data.patterns import PatternArrays
-from utilmine.errors import LimitError
+from utilmine.data.summary import counted
 from utilmine.search.admission import Bar
 from utilmine.search.driver import Driver
 from utilmine.search.miner import Miner
 from utilmine.search.ranking import best_of
-from utilmine.search.sinks import Collector, Sink, Stream, TopK, last_score
+from utilmine.search.sinks import Collector, Sink, Stream, last_score
+from utilmine.search.sinks import TooManyPatternsError as TooManyPatternsError
+from utilmine.search.top_k import Beam, TopKSearch
 
 # Half a gigabyte. A result past this is counted first, and stored only if it is in the limit.
 _TOKENS_ON_TRUST = 1 << 27
-
-
-class TooManyPatternsError(LimitError):
-    """More patterns qualify than may be held."""
 
 
 class Plan:
     """One query on one database.
 
     `minimum` is a score that the answer is known to reach, if that is above the query's own.
-    `reduce` picks the answer from all the patterns that qualify.
+    `reduce` picks the answer from all the patterns that qualify. `beam` helps a slow top-k search.
     """
-
-    exact_up_to: int | None = None
 
     def __init__(
         self,
@@ -37,15 +33,20 @@ class Plan:
         driver: Driver,
         minimum: Fraction | None = None,
         reduce: Callable[[PatternArrays], PatternArrays] | None = None,
+        beam: Beam | None = None,
     ) -> None:
         self.miner, self.data, self.driver, self.query = miner, data, driver, miner.query
         asked = self.query.minimum(data.overview.scale, data.overview.positive_total)
         self.minimum, self.reduce = max(asked, minimum or Fraction(0)), reduce
+        self._asked, self._beam = asked, beam
+        # After a top-k search was stopped: no pattern of up to this many items is missing.
+        self.exact_up_to: int | None = None
+        self._advice = ""
 
     @property
     def stopped(self) -> str:
         """Why the answer is incomplete, if it is."""
-        return self.driver.stopped
+        return self.driver.stopped and self.driver.stopped + self._advice
 
     def collect(self) -> PatternArrays:
         """The answer, in no particular order."""
@@ -80,8 +81,16 @@ class Plan:
         return sink.count
 
     def _best(self, top: int) -> PatternArrays:
-        self._run(store := TopK(self._bar(self.minimum), top, self.query.average))
-        return store.patterns()
+        search = TopKSearch(self.miner, self.data, self.driver, top, self._beam)
+        best = search.run(self._bar(self.minimum), self._bar(self._asked))
+        if self.driver.timed_out:
+            self.exact_up_to = length = search.exact_up_to
+            if length >= search.shortest:
+                self._advice = (
+                    f" No pattern of up to {counted(length, 'item')} is missing, and "
+                    f"`max_length={length}` gives an exact answer."
+                )
+        return best
 
     def _tied_score(self, best: PatternArrays) -> Fraction | None:
         """Ties wait for the final score: at a lower one there may be exponentially many."""
@@ -91,8 +100,7 @@ class Plan:
     def _collect_from(self, minimum: Fraction) -> PatternArrays:
         collector = Collector(self._bar(minimum), self.driver.max_patterns, _TOKENS_ON_TRUST)
         self._run(collector)
-        if collector.satisfied:
-            raise TooManyPatternsError(f"More than {self.driver.max_patterns:,} patterns qualify.")
+        collector.check_limits()
         if collector.overflowed and not self.driver.timed_out:
             collector = Collector(self._bar(minimum), self.driver.max_patterns)
             self._run(collector)

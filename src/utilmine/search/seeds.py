@@ -1,20 +1,24 @@
 """Starting bars for top-k: each is reached by k distinct patterns that pass the query, or is 0."""
 
+from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
+from utilmine.data.database import Database, Dataset
 from utilmine.data.overview import Overview
+from utilmine.data.runs import run_sums, take_runs
 from utilmine.options.query import Query
+from utilmine.runtime.jit import Codes, Ints
 from utilmine.search.admission import named_items
 
 
-def starting_bar(data: Overview, query: Query) -> Fraction:
+def starting_bar(data: Dataset, query: Query) -> Fraction:
     if not query.top:
         return Fraction(0)
-    return Fraction(
-        max(seed(data, query, query.top) for seed in (kth_single_item, kth_near_richest))
-    )
+    single = kth_single_item(data.overview, query, query.top)
+    return Fraction(max(0, single, kth_near_richest(data, query, query.top, worth_beating=single)))
 
 
 def kth_single_item(data: Overview, query: Query, k: int) -> int:
@@ -25,15 +29,28 @@ def kth_single_item(data: Overview, query: Query, k: int) -> int:
     return int(np.partition(data.utilities[is_eligible], -k)[-k]) if k <= is_eligible.sum() else 0
 
 
-def kth_near_richest(data: Overview, query: Query, k: int) -> int:
-    """The richest basket or sequence, less any one of its k cheapest entries."""
-    is_plain = query == Query(top=k, ties=query.ties, min_length=query.min_length)
-    # With negative values, another row could pull those patterns down.
-    if not is_plain or data.summary.negative_lines:
+def kth_near_richest(data: Dataset, query: Query, k: int, worth_beating: int = 0) -> int:
+    """The richest row's gainful entries less any one of the k cheapest, less what others lose."""
+    overview = data.overview
+    if replace(query, ties=False, min_length=1, exclude=()) != Query(top=k):
         return 0
-    gain, items, values = data.richest
+    _, items, values = overview.richest
+    is_usable = (values >= 0) & ~np.isin(items, named_items(query, overview.catalog)[1])
+    items, values = items[is_usable], values[is_usable]
     # In a sequence, leaving out either of two equal neighbours can give the same pattern.
     omissions = np.sort(values[np.diff(items.astype(np.int64), prepend=-1) != 0])
     if len(omissions) < k or len(values) <= query.min_length:
         return 0
-    return int(gain - omissions[k - 1])
+    utility = int(values.sum() - omissions[k - 1])
+    if overview.summary.negative_lines and utility > worth_beating:
+        utility += int(data.total(partial(_losses_where_held, items))[0])
+    return utility
+
+
+def _losses_where_held(items: Codes, rows: Database) -> Ints:
+    """The negative values of those items, summed over the rows that may hold all but one."""
+    long_rows = np.flatnonzero(np.diff(rows.offsets) >= len(items) - 1)
+    offsets, codes, values = take_runs(rows.offsets, long_rows, rows.items, rows.values)
+    is_wanted = np.isin(codes, items)
+    may_hold = run_sums(is_wanted, offsets) >= len(items) - 1
+    return np.array([run_sums(np.minimum(values, 0) * is_wanted, offsets)[may_hold].sum()])

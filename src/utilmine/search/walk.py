@@ -1,13 +1,14 @@
 """A depth-first search that can be paused, resumed and split."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from utilmine.data.patterns import PatternArrays
 from utilmine.errors import LimitError
-from utilmine.runtime.jit import Codes, Record, Records, helper, record
+from utilmine.runtime.jit import Codes, Ints, Record, Records, helper, record
 from utilmine.search.admission import Bar, Criteria
 
 # A node fills places `start:end` of every array in its bundle. Its unvisited children are
@@ -33,6 +34,8 @@ PAUSED, FINISHED = 0, 1
 # Entries that a kernel reads before it pauses: a millisecond or two.
 _WORK_PER_SLICE = 400_000
 _MAX_PLACES = 2**32 - 1
+# Nodes are stored in a new block once the last has this many places and this many nodes.
+_BLOCK_PLACES, _BLOCK_NODES = 1 << 19, 32
 
 
 class Branch(NamedTuple):
@@ -62,7 +65,12 @@ def first_branch(nodes: Any, size: int, children: slice, items: int, pattern: Co
 
 
 class Walk(ABC):
-    """The search of one branch. One thread at a time may use it, whichever that is."""
+    """The search of one branch. One thread at a time may use it, whichever that is.
+
+    Each node copies what is left of its rows, so a deep stack would take quadratic memory. A walk
+    therefore keeps two blocks of nodes, `base` and `nodes`, and builds older ones again when it
+    climbs back to them. The kernel sees the stack from a node of `base` down.
+    """
 
     listing: Any = None  # What is left to report of the node visited last, if anything.
 
@@ -73,7 +81,10 @@ class Walk(ABC):
         self.stack = Stack(np.empty(levels, FRAME), np.empty(levels, np.uint32), np.zeros(1, STATE))
         self.stack.frames[:1] = branch.frame
         self.stack.path[: len(branch.path)] = branch.path
-        self.nodes = type(self.base)(*(np.empty(0, array.dtype) for array in self.base))
+        self._first_block, self._all_frames = branch.nodes, self.stack.frames
+        # The depths of the kernel's first node, and of the first that is stored in `base`.
+        self._kernel_depth = self._base_depth = 0
+        self.nodes = self.base
         self._grow(int(branch.frame["end"][0] - branch.frame["start"][0]) + 1)
         self.bars: list[Bar] = []
         self.finished = False
@@ -98,36 +109,117 @@ class Walk(ABC):
             self.bars.append(bar)
         state["work"], state["bar"] = work or _WORK_PER_SLICE, len(self.bars) - 1
         self.finished = self.run_kernel(bar, buffer) == FINISHED
+        filled = buffer.between(0, state["found"])
         if state["room_wanted"]:
-            self._grow(int(state["room_wanted"]))
-        return buffer.between(0, state["found"])
+            self._make_room(int(state["room_wanted"]))
+        elif self.finished and self._kernel_depth:
+            self._climb_past_kernel()
+        return filled
 
     def split(self) -> "Walk | None":
         """Give away about half of the work, if it can be shared."""
-        if (given := halve(self.frames())) is None:
+        if (given := halve(self.frames()[self._kernel_depth :])) is None:
             return None
-        # That node's ancestors have no children left, so this walk never overwrites it.
-        nodes = self.nodes if len(given) > 1 else self.base
-        return self.sibling(Branch(nodes, given[-1:], self.stack.path[: given["length"][-1]]))
+        # That node's ancestors in its block have no children left, so it is never overwritten.
+        return self.sibling(self._branch(given[-1:], len(given) - 1))
+
+    def open_branches(self) -> list[Branch]:
+        """The unvisited children of each node that the kernel sees. Valid until it runs again."""
+        frames = self.frames()[self._kernel_depth :].copy()
+        return [self._branch(frames[d : d + 1], d) for d in np.flatnonzero(frames["left"]).tolist()]
+
+    def enter(self, child: int, bar: Bar) -> int:
+        """Build the node of one child of the deepest node, counted from that node's start.
+
+        Its other children are given up, and no ancestor may have any left. Return the work done.
+        """
+        frame, unwanted = self.frames()[-1], self._room_for_one_pattern()
+        frame["next"], frame["left"] = frame["start"] + child, 1
+        while frame["left"]:  # The first try may only make room.
+            self.listing = None
+            self.advance(bar, unwanted, work=1)
+        self.listing = None
+        return 1 - int(self.stack.state[0]["work"])
+
+    def leave(self) -> None:
+        """Undo an `enter` that descended."""
+        self.stack.state[0]["depth"] -= 1
+
+    def retrace(self, frames: Records, bars: Sequence[Bar], shared: int = 0) -> None:
+        """Take on a stack of the same branch, whose nodes to depth `shared` are here already.
+
+        `bars` are those that its nodes below the first were built with, so they come out the same.
+        """
+        if self._kernel_depth:
+            self._base_depth = shared = 0
+            self._start_kernel_at(0, self._first_block)
+        self.stack.state[0]["depth"] = shared
+        self._all_frames["left"][:shared] = 0
+        for depth in range(shared, len(bars)):
+            self.enter(frames["origin"][depth + 1] - frames["start"][depth], bars[depth])
+        built = self.frames()
+        assert np.array_equal(_sizes(built), _sizes(frames)), "Nodes differ."
+        built["next"] = frames["next"] - frames["start"] + built["start"]
+        for field in ("step", "left", "share"):
+            built[field] = frames[field]
+        self.finished = False
 
     def share_left(self) -> float:
         return share_left(self.frames())
 
     def frames(self) -> Records:
-        return self.stack.frames[: self.stack.state[0]["depth"] + 1]
+        return self._all_frames[: self._kernel_depth + self.stack.state[0]["depth"] + 1]
+
+    def _branch(self, frame: Records, kernel_depth: int) -> Branch:
+        nodes = self.nodes if kernel_depth else self.base
+        return Branch(nodes, frame, self.stack.path[: frame["length"][0]])
+
+    def _room_for_one_pattern(self) -> PatternArrays:
+        return PatternArrays.blank(1, self.criteria.max_length, self.payload)
+
+    def _make_room(self, places: int) -> None:
+        depth = int(self.stack.state[0]["depth"])
+        if places <= _BLOCK_PLACES or depth < _BLOCK_NODES:
+            self._grow(places)
+        else:
+            self._base_depth = self._kernel_depth + 1
+            self._start_kernel_at(self._kernel_depth + depth, self.nodes)
+
+    def _climb_past_kernel(self) -> None:
+        open_depths = np.flatnonzero(self.frames()["left"])
+        if not len(open_depths):
+            return
+        depth, self.finished = int(open_depths[-1]), False
+        if depth >= self._base_depth:
+            self._start_kernel_at(depth, self.base)
+        else:
+            frames = self.frames()[: depth + 1].copy()
+            self.retrace(frames, [self.bars[n] for n in frames["bar"][1:]])
+
+    def _start_kernel_at(self, depth: int, base: Any) -> None:
+        """Deeper nodes get a new block, since other walks may be reading the last one."""
+        self.base, self._kernel_depth = base, depth
+        self.stack = self.stack._replace(frames=self._all_frames[depth:])
+        self.stack.state[0]["depth"] = 0
+        self._allocate(len(self.nodes[0]))
 
     def _grow(self, places: int) -> None:
         if places > _MAX_PLACES:
             raise LimitError("The search needs over 4 billion entries. Raise the minimum.")
-        frames = self.frames()
-        used = frames["end"][-1] if len(frames) > 1 else 0
         # Pages that are never touched cost nothing, so be generous.
-        size = min(3 * places, _MAX_PLACES)
-        grown = [np.empty(size, array.dtype) for array in self.nodes]
-        for new, old in zip(grown, self.nodes, strict=True):
+        self._allocate(min(3 * places, _MAX_PLACES))
+
+    def _allocate(self, places: int) -> None:
+        used = self.frames()["end"][-1] if self.stack.state[0]["depth"] else 0
+        block = [np.empty(places, array.dtype) for array in self.nodes]
+        for new, old in zip(block, self.nodes, strict=True):
             new[:used] = old[:used]
-        self.nodes = type(self.nodes)(*grown)
-        self.make_scratch(size)
+        self.nodes = type(self.nodes)(*block)
+        self.make_scratch(places)
+
+
+def _sizes(frames: Records) -> Ints:
+    return np.array([frames["end"] - frames["start"], frames["items"]])
 
 
 def share_left(frames: Records) -> float:

@@ -15,19 +15,25 @@ from utilmine.search.driver import Driver
 from utilmine.search.miner import Miner, Root
 from utilmine.search.plan import Plan
 from utilmine.search.seeds import starting_bar
+from utilmine.search.top_k import Beam
+from utilmine.sequences.beam import sequence_beam
 from utilmine.sequences.constraints import constraints_of
 from utilmine.sequences.evaluate import score_sequences
 from utilmine.sequences.search import SequenceWalk, sequence_branch
 
 
 def plan_sequences(data: Dataset, query: Query, driver: Driver) -> Plan:
-    return Plan(
-        SequenceMiner(data.overview, query), data, driver, starting_bar(data.overview, query)
-    )
+    miner = SequenceMiner(data.overview, query)
+    return Plan(miner, data, driver, starting_bar(data, query), beam=_beam(miner, data))
 
 
 def plan_next_steps(data: Dataset, query: Query, driver: Driver) -> Plan:
-    return Plan(SequenceMiner(data.overview, query, query.utility_weight), data, driver)
+    miner = SequenceMiner(data.overview, query, query.utility_weight)
+    return Plan(miner, data, driver, beam=_beam(miner, data))
+
+
+def _beam(miner: "SequenceMiner", data: Dataset) -> Beam | None:
+    return partial(sequence_beam, miner, data) if isinstance(data, Sequences) else None
 
 
 class SequenceMiner(Miner[Sequences]):

@@ -1,0 +1,63 @@
+"""Time and memory of queries that have no quick exact answer. Each must still end."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from benchmarks.processes import module, run
+
+_LIMIT = 60
+_STATUSES = {0: "answer", 3: "stop or refusal"}
+_RETAIL = "--item StockCode --quantity Quantity --price UnitPrice"
+_RETAIL_HISTORIES = (
+    f"tables/online_retail.csv.gz {_RETAIL} --customer CustomerID --time InvoiceDate"
+)
+_JOURNEY_HISTORIES = (
+    "tables/complete_journey_transactions.parquet --item product_id --utility sales_value "
+    "--customer household_id --time transaction_timestamp"
+)
+QUERIES = {
+    "retail-sequences": f"sequences {_RETAIL_HISTORIES}",
+    "retail-next": f"next-steps {_RETAIL_HISTORIES}",
+    "retail-uncapped": f"sequences {_RETAIL_HISTORIES} --top 20",
+    "retail-count": "itemsets tables/online_retail.csv.gz --basket InvoiceNo --item StockCode --count",
+    "journey-sequences": f"sequences {_JOURNEY_HISTORIES}",
+    "journey-next": f"next-steps {_JOURNEY_HISTORIES}",
+    "journey-uncapped": f"sequences {_JOURNEY_HISTORIES} --top 20",
+    "kosarak-next": "next-steps sequences/kosarak10k.txt",
+    "kosarak-uncapped": "next-steps sequences/kosarak10k.txt --top 20",
+    "one-sequence": "sequences sequence-5000.txt --top 20",
+    "one-basket": "itemsets basket-5000.txt --min-utility 10",
+    "huge-basket": "itemsets basket-100000.txt --top 5000",
+}
+
+
+def write_single_rows(folder: Path) -> None:
+    """One row of distinct items, in SPMF text."""
+    for size in (5000, 100_000):
+        items = range(1, size + 1)
+        values = [1 + item * 7919 % 1000 for item in items]
+        basket = f"{' '.join(map(str, items))}:{sum(values)}:{' '.join(map(str, values))}\n"
+        steps = "".join(f"{item}[{value}] -1 " for item, value in zip(items, values, strict=True))
+        (folder / f"basket-{size}.txt").write_text(basket)
+        (folder / f"sequence-{size}.txt").write_text(f"{steps}-2 SUtility:{sum(values)}\n")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.endless", description=__doc__)
+    parser.add_argument("data", type=Path, help="the data folder")
+    parser.add_argument("queries", nargs="*", default=list(QUERIES), help=", ".join(QUERIES))
+    settings = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        write_single_rows(scratch := Path(name))
+        print("| query | s | MB | outcome |")
+        for query in settings.queries:
+            job, file, *options = QUERIES[query].split()
+            source = (settings.data if "/" in file else scratch) / file
+            result = run(module("utilmine", job, source, *options, "-o", scratch / "a.csv"), _LIMIT)
+            outcome = "no end" if result.timed_out else _STATUSES.get(result.status >> 8, "failed")
+            print(f"| {query} | {result.seconds:.1f} | {result.megabytes:,.0f} | {outcome} |")
+
+
+if __name__ == "__main__":
+    main()
