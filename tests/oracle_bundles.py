@@ -64,7 +64,8 @@ class Shop:
         found = {}
         for length in range(2, max_length + 1):
             level = alpha / (2 ** (length - 1) * max(1, math.comb(len(self.items), length)))
-            for items in combinations(self.items, length):
+            members = sorted({item for items in found for item in items})
+            for items in combinations(members if length > 2 else self.items, length):
                 if length > 2 and not all(
                     part in found for part in combinations(items, length - 1)
                 ):

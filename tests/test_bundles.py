@@ -17,12 +17,12 @@ START = date(2026, 1, 1)
 
 def random_shop(rng):
     """Baskets of very different sizes, with a few sets that are bought together."""
-    items, (low, high) = rng.choice([10, 16]), rng.choice([(1, 9), (1, 1), (-4, 9), (0, 2)])
-    planted = [rng.sample(range(items - 2, items + 6), rng.randint(2, 5)) for _ in range(2)]
+    items, (low, high) = rng.choice([16, 24]), rng.choice([(1, 9), (1, 1), (-4, 9), (0, 2)])
+    planted = [rng.sample(range(items - 1, items + 7), rng.randint(3, 5)) for _ in range(2)]
     baskets = []
-    for _ in range(rng.choice([200, 700, 700])):
-        held = set(rng.sample(range(items), rng.choice([1, 2, 3, 3, 4, 4, 5, 5, 6, items - 1])))
-        if rng.random() < 0.15:
+    for _ in range(700):
+        held = set(rng.sample(range(items), rng.choice([1, 2, 3, 4, 5, 5, 6, 6, 7, items - 4])))
+        if rng.random() < 0.13:
             held = {*sorted(held)[: rng.randint(1, 2)]}
             held |= {item for item in rng.choice(planted) if rng.random() < 0.9}
         baskets.append({item: rng.randint(low, high) for item in held})
@@ -43,11 +43,11 @@ def random_case(seed):
     rng = random.Random(seed)
     baskets, customers = random_shop(rng)
     table, present = table_of(baskets, customers), sorted({item for b in baskets for item in b})
-    chance = {"max_length": rng.randint(2, 5), "alpha": rng.choice([0.05, 0.9])}
-    chance["min_customers"] = rng.choice([1, 3, 25])
+    chance = {"max_length": rng.choice([2, 3, 4, 4, 5]), "alpha": rng.choice([0.05, 0.9])}
+    chance["min_customers"] = rng.choice([1, 3, 3, 22])
     limits = {"min_support": rng.randint(1, 30), "min_utility": rng.randint(1, 300)}
-    limits |= {"min_length": min(3, chance["max_length"]), "include": [present[0]]}
-    limits = dict(rng.sample([*limits.items(), ("exclude", [present[1]])], rng.randint(0, 2)))
+    limits |= {"min_length": min(3, chance["max_length"]), "include": [present[-2]]}
+    limits = dict(rng.sample([*limits.items(), ("exclude", [present[-4]])], rng.randint(0, 2)))
     kept = [{i: v for i, v in b.items() if i not in limits.get("exclude", ())} for b in baskets]
     shop = Shop(
         *map(
@@ -79,7 +79,7 @@ def tiny_tasks(monkeypatch):
 
 def test_the_random_shops_have_long_bundles():
     lengths = [max(map(len, random_case(seed)[-1]), default=0) for seed in range(12)]
-    assert sum(length >= 3 for length in lengths) >= 3
+    assert sum(length >= 3 for length in lengths) >= 6
     assert max(lengths) >= 4
 
 

@@ -56,10 +56,11 @@ def best(shop):
         (um.explain, {"pattern": "0203", "by": "group"}),
         (um.mine_sequences, {"max_length": 2}),
         (um.mine_next_steps, {"max_length": 2}),
+        (um.mine_sequence_rules, {}),
     ],
 )
 def test_a_result_is_a_value(job, options, tmp_path):
-    has_steps = job in (um.mine_sequences, um.mine_next_steps)
+    has_steps = job in (um.mine_sequences, um.mine_next_steps, um.mine_sequence_rules)
     data = (um.read_sequences if has_steps else um.read_baskets)(SHOP, name="name")
     found, alive = job(data, **options), weakref.ref(data)
     del data
@@ -255,9 +256,9 @@ def odd_sales(names=NAMES):
 
 @pytest.mark.parametrize("kind", FORMATS)
 @pytest.mark.parametrize("minimum", [1, 10**6])
-@pytest.mark.parametrize("job", ["itemsets", "sequences", "rules"])
+@pytest.mark.parametrize("job", ["itemsets", "sequences", "rules", "sequence_rules"])
 def test_a_saved_result_reads_back_as_the_same_patterns(job, minimum, kind, tmp_path):
-    data = (um.read_sequences if job == "sequences" else um.read_baskets)(odd_sales())
+    data = (um.read_sequences if "sequence" in job else um.read_baskets)(odd_sales())
     options = {"min_utility": minimum, "measure": "total"}
     found = getattr(um, f"mine_{job}")(data, **options)
     assert bool(len(found)) == (minimum == 1)

@@ -774,6 +774,153 @@ def mine_next_steps(
     ['parent', 'growth', 'association', 'aug']
     """
 
+def mine_sequence_rules(
+    data: Source,
+    *,
+    basket: str | Iterable[str] | None = (),
+    item: str | None = None,
+    name: str | None = None,
+    utility: str | None = None,
+    quantity: str | None = None,
+    price: str | None = None,
+    cost: str | None = None,
+    customer: str | None = None,
+    time: str | None = None,
+    step: str | None = None,
+    level: str | None = None,
+    items: Source | None = None,
+    items_key: str | None = None,
+    returns: Literal["keep", "drop", "net"] | None = "keep",
+    sheet: str | int | Iterable[str | int] | None = (),
+    time_format: str | None = None,
+    count: bool = False,
+    case_sensitive: bool = False,
+    decimal: Literal[".", ","] | None = None,
+    top: int | None = None,
+    ties: bool = False,
+    min_utility: int | float | Decimal | Fraction | str | None = None,
+    min_share: int | float | Decimal | Fraction | str | None = None,
+    min_length: int | None = 1,
+    max_length: int | None = None,
+    min_support: int | str | None = 1,
+    measure: Literal["total", "average"] | None = "total",
+    include: str | int | Iterable[str | int] | None = (),
+    exclude: str | int | Iterable[str | int] | None = (),
+    output: FilePath | BinaryIO | None = None,
+    max_patterns: int | None = 10000000,
+    unsorted: bool = False,
+    partitioned: bool = False,
+    time_limit: float | None = None,
+    threads: int | None = None,
+    cluster: str | Client | None = None,
+    progress: bool = False,
+    max_antecedent: int | None = None,
+    max_consequent: int | None = 1,
+    min_confidence: int | float | Decimal | Fraction | str | None = None,
+    first_purchases: bool = False,
+) -> Patterns:
+    """Find rules such as "A + B => C": customers who bought A and B, in any order, later buy C.
+
+    A customer counts once, at the cut between two steps where the rule is worth most.
+    `median_delay` is how long the consequent takes: in days, or in steps if there are no dates.
+    With no `top`, minimum or length, rules have up to 3 items.
+
+    Parameters
+    ----------
+    data : Source
+        A path, an open file, a table, or a list of them; or what `read_baskets` or
+        `read_sequences` returned.
+    basket : str | Iterable[str]
+        What names a basket.
+    item : str
+        What was bought.
+    name : str
+        A label to show for the item.
+    utility : str
+        The value of the line.
+    quantity : str
+        The value is quantity × (price − cost).
+    price : str
+        The unit price.
+    cost : str
+        The unit cost, to mine profit.
+    customer : str
+        Whose purchase it was.
+    time : str
+        When: a date, a timestamp or a number.
+    step : str
+        Make one step of each hour, day, week or month.
+    level : str
+        Mine these categories in place of the items.
+    items : Source
+        A product table with names, prices or categories.
+    items_key : str
+        Its item column, if that has another header.
+    returns : Literal["keep", "drop", "net"]
+        net cancels each against the customer's earlier purchase. By default, keep.
+    sheet : str | int | Iterable[str | int]
+        The sheet of a workbook, by name or number.
+    time_format : str
+        For ambiguous dates, such as %d/%m/%Y.
+    count : bool
+        Every line is worth 1.
+    case_sensitive : bool
+        Keep items apart that differ only in case.
+    decimal : Literal[".", ","]
+        The decimal mark, if ambiguous.
+    top : int
+        The K best. Without a minimum, 20.
+    ties : bool
+        With `top`, also all that tie with the last.
+    min_utility : int | float | Decimal | Fraction | str
+        Score at least this.
+    min_share : int | float | Decimal | Fraction | str
+        The same, as a share of all: 0.5% or 0.005.
+    min_length : int
+        At least this many items.
+    max_length : int
+        At most this many items.
+    min_support : int | str
+        In at least this many baskets or sequences, or this percentage.
+    measure : Literal["total", "average"]
+        Score by utility, or by utility per item. By default, total.
+    include : str | int | Iterable[str | int]
+        With this item.
+    exclude : str | int | Iterable[str | int]
+        Without this item.
+    output : FilePath | BinaryIO
+        Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
+    max_patterns : int
+        Refuse to hold more. By default, 10000000.
+    unsorted : bool
+        Skip the sort, and stream to the output.
+    partitioned : bool
+        Write `output` as a folder of Parquet files, unsorted.
+    time_limit : float
+        Stop searching then, and keep what was found.
+    threads : int
+        By default, every core.
+    cluster : str | Client
+        Search on this Dask scheduler's workers, or: local.
+    progress : bool
+        Show the summary and progress on standard error.
+    max_antecedent : int
+        At most this many items before the arrow.
+    max_consequent : int
+        At most this many after it. By default, 1.
+    min_confidence : int | float | Decimal | Fraction | str
+        Holds in this share of its chances.
+    first_purchases : bool
+        Only each customer's first purchase of each item.
+
+    Examples
+    --------
+    >>> best = um.mine_sequence_rules("examples/shop.csv", name="name", include="Pour-over kit",
+    ...                               first_purchases=True, max_length=2)[0]
+    >>> best.pattern, best.support
+    ('Pour-over kit => Hand grinder', 23)
+    """
+
 def sample_itemsets(
     data: Source,
     *,
@@ -1093,6 +1240,7 @@ def explain(
     by: str | None = None,
     max_gap: int | str | timedelta | None = None,
     max_span: int | str | timedelta | None = None,
+    first_purchases: bool = False,
     output: FilePath | BinaryIO | None = None,
     max_patterns: int | None = 10000000,
     threads: int | None = None,
@@ -1160,6 +1308,8 @@ def explain(
         From one step to the next: steps, or a time.
     max_span : int | str | timedelta
         From the first step to the last.
+    first_purchases : bool
+        Only each customer's first purchase of each item.
     output : FilePath | BinaryIO
         Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
     max_patterns : int

@@ -13,6 +13,7 @@ from utilmine.data.notation import RULE_JOINER, STEP_JOINER
 from utilmine.data.overview import Overview
 from utilmine.data.patterns import Occurrences, PatternArrays
 from utilmine.data.sequences import Sequences
+from utilmine.errors import UsageError
 from utilmine.itemsets.evaluate import association_measures, itemset_occurrences
 from utilmine.options.query import Query
 from utilmine.runtime.jit import Floats, Ints
@@ -101,8 +102,31 @@ class Sequence(Kind):
         return sequence_occurrences(data, patterns, query, threads)
 
 
+class SequenceRule(Kind):
+    """The antecedent is bought in any order, and the consequent after it."""
+
+    noun, database, joiner = "sequential rule", Sequences, RULE_JOINER
+    spmf_joiners, spmf_fields = (",", " ==> ", ""), ("support", "confidence", "utility")
+
+    def occurrences(
+        self, data: Sequences, patterns: PatternArrays, query: Query, threads: int
+    ) -> Iterator[Occurrences]:
+        from utilmine.sequence_rules.evaluate import PurchaseIndex, score_rules
+
+        if query.max_gap or query.max_span:
+            raise UsageError("A sequential rule has no `max_gap` or `max_span`.")
+        return (each.found for each in score_rules(data, PurchaseIndex.of(data), patterns, threads))
+
+    def scored_columns(
+        self, data: Sequences, patterns: PatternArrays, parts: Ints, threads: int
+    ) -> dict[str, Any]:
+        from utilmine.sequence_rules.evaluate import PurchaseIndex, rule_columns
+
+        return rule_columns(data, PurchaseIndex.of(data), patterns, threads)
+
+
 def plain_kind(data: Database, is_rule: bool = False) -> Kind:
     """The kind of pattern, or of rule, that such data holds."""
     if isinstance(data, Baskets):
         return Rule() if is_rule else Itemset()
-    return Sequence()
+    return SequenceRule() if is_rule else Sequence()

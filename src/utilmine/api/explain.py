@@ -22,9 +22,11 @@ from utilmine.data.sequences import Sequences
 from utilmine.data.summary import counted
 from utilmine.errors import InputError, LimitError
 from utilmine.options.query import ExplainOptions
+from utilmine.options.rules import RuleOptions
 from utilmine.results.patterns import Patterns
 from utilmine.results.table import Columns, Labels, Lists, PatternTable, joined_lists
 from utilmine.runtime.jit import Codes, Ints
+from utilmine.sequence_rules.evaluate import first_purchases
 
 
 @public
@@ -43,8 +45,12 @@ def explain(run: Run) -> Patterns:
     (4593.6, 129, 129)
     """
     options = run.settings(ExplainOptions)
-    given = GivenPatterns(options)
-    read = _read(run, options.by, given.needs_steps or run.is_given("max_gap", "max_span"))
+    given, only_firsts = GivenPatterns(options), run.settings(RuleOptions).first_purchases
+    read = _read(
+        run, options.by, given.needs_steps or only_firsts or run.is_given("max_gap", "max_span")
+    )
+    if only_firsts and isinstance(read, Sequences):
+        read = first_purchases(read)
     kind, data, patterns = given.encode(read)
     if absent := len(data.catalog) - len(read.catalog):
         run.notes.append(f"Not in this data: {counted(absent, 'item')} of these patterns.")
@@ -61,7 +67,7 @@ def explain(run: Run) -> Patterns:
             )
         else:
             table = _with_buyers(
-                run.layout(kind, data, "confidence", "lift").with_rows(patterns),
+                run.layout(kind, data, "confidence", "lift", "median_delay").with_rows(patterns),
                 batches,
                 data,
                 run.threads,

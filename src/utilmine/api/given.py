@@ -19,7 +19,8 @@ class _Pattern(NamedTuple):
     """A result names ids, which other data may lack. A typed item may be misspelt."""
 
     parts: list[list[str]]
-    joiner: str  # Empty for one set of items.
+    is_rule: bool
+    needs_steps: bool
     is_typed: bool
     text: str = ""
 
@@ -29,6 +30,7 @@ class GivenPatterns:
         if options.pattern is None and options.patterns is None:
             raise UsageError("Give a `pattern`, or a saved result with `patterns`.")
         self._patterns: list[_Pattern] = []
+        self._needs_steps = False
         self._list: list[Any] = []  # A plain list, which is one pattern or several.
         if (typed := _plain(options.pattern)) is not None:
             if type(typed) is list and all(_depth(each) < 2 for each in typed):
@@ -43,12 +45,12 @@ class GivenPatterns:
     @property
     def needs_steps(self) -> bool:
         texts = (_parsed(each, True) for each in self._list if isinstance(each, str))
-        return any(each.joiner == STEP_JOINER for each in (*self._patterns, *texts))
+        return self._needs_steps or any(each.needs_steps for each in (*self._patterns, *texts))
 
     def encode(self, data: Database) -> tuple[Kind, Database, PatternArrays]:
         """The kind, the data with any ids that it lacks added to its catalog, and the patterns."""
         given = [_as_meant(each, data) for each in (*self._listed(data), *self._patterns)]
-        if len(are_rules := {each.joiner == RULE_JOINER for each in given}) > 1:
+        if len(are_rules := {each.is_rule for each in given}) > 1:
             raise UsageError("Rules and other patterns have different columns. Explain them apart.")
         kind = plain_kind(data, is_rule=True in are_rules)
         ids: dict[str, int] = {}
@@ -58,8 +60,8 @@ class GivenPatterns:
             return ids.setdefault(item, len(ids))
 
         numbered = [
-            [[number(item, is_typed) for item in part] for part in parts]
-            for parts, _, is_typed, _ in given
+            [[number(item, each.is_typed) for item in part] for part in each.parts]
+            for each in given
         ]
         catalog, codes = data.catalog.extended(list(ids))
         code_of = codes.tolist().__getitem__
@@ -75,6 +77,7 @@ class GivenPatterns:
     def _add(self, given: Any, is_typed: bool) -> None:
         if isinstance(given, Patterns):
             frame = given.to_polars()
+            self._needs_steps |= given.table(0).data.has_steps
             given, is_typed = (
                 frame["item_ids" if "item_ids" in frame else "pattern"].to_list(),
                 False,
@@ -103,7 +106,7 @@ def _as_meant(pattern: _Pattern, data: Database) -> _Pattern:
     if not pattern.text or all(map(data.catalog.matches, arrowed)):
         return pattern
     sides = parse_parts(pattern.text, RULE_JOINER)
-    return _Pattern(sides, RULE_JOINER, pattern.is_typed) if len(sides) > 1 else pattern
+    return pattern._replace(parts=sides, is_rule=True) if len(sides) > 1 else pattern
 
 
 def _plain(value: Any) -> Any:
@@ -128,13 +131,14 @@ def _depth(value: Any) -> int:
 
 def _parsed(pattern: Any, is_typed: bool) -> _Pattern:
     if isinstance(pattern, PatternRow):
-        pattern, is_typed = pattern.get("item_ids", pattern["pattern"]), False
+        own = _parsed(pattern.get("item_ids", pattern["pattern"]), is_typed=False)
+        return own._replace(needs_steps=own.needs_steps or "median_delay" in pattern)
     pattern = _plain(pattern)
     if isinstance(pattern, str | int):
         parts = parse_parts(str(pattern), STEP_JOINER)
-        return _Pattern(parts, STEP_JOINER if len(parts) > 1 else "", is_typed, str(pattern))
+        return _Pattern(parts, False, len(parts) > 1, is_typed, str(pattern))
     if not isinstance(pattern, list | tuple) or not pattern or [] in pattern:
         raise UsageError(f"{pattern!r} is not a pattern.")
     if all(isinstance(step, list | tuple) for step in pattern):
-        return _Pattern([[*map(str, step)] for step in pattern], STEP_JOINER, is_typed)
-    return _Pattern([[*map(str, pattern)]], "", is_typed)
+        return _Pattern([[*map(str, step)] for step in pattern], False, True, is_typed)
+    return _Pattern([[*map(str, pattern)]], False, False, is_typed)

@@ -171,7 +171,7 @@ class Run(contextlib.ExitStack):
             "support": query.closed or query.maximal or self.is_given("min_support"),
             "all_confidence": query.min_all_confidence,
         }
-        fields = (*kind.spmf_fields, *(name for name in asked if asked[name]))
+        fields = tuple(dict.fromkeys([*kind.spmf_fields, *filter(asked.get, asked)]))
         first = ("utility", "average_utility") if query.average else ("utility",)
         shown = (*first, "share", "support", *(shown or ["lift"]))
         return PatternTable(kind, data.overview, shown=shown, spmf_fields=fields)

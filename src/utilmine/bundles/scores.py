@@ -45,6 +45,8 @@ class ItemsetScores:
     On dense data many baskets then hold the same items, and are summed into one.
     """
 
+    _scores: Ints
+
     def __init__(self, data: Baskets, itemsets: PatternArrays, threads: int) -> None:
         is_used = np.zeros(len(data.catalog), bool)
         is_used[itemsets.tokens & ITEM_BITS] = True
@@ -78,7 +80,7 @@ class ItemsetScores:
 
     def forget(self) -> None:
         self._distinct = DistinctItemsets()
-        self._scores: Ints = np.empty((2, 0), np.int64)
+        self._scores = np.empty((2, 0), np.int64)
 
 
 def _merged(data: Baskets) -> tuple[Baskets, Baskets | None]:

@@ -152,6 +152,14 @@ CALLS = {
             ),
         ),
         _call(
+            "mine_sequence_rules",
+            "sequence_rules",
+            "sequence-rules",
+            "What do customers go on to buy?",
+            *(_HISTORIES, _QUERY, _SEARCH),
+            RuleOptions.options("max_antecedent max_consequent min_confidence first_purchases"),
+        ),
+        _call(
             "sample_itemsets",
             "sample",
             "sample",
@@ -176,6 +184,7 @@ CALLS = {
                 _STEP,
                 ExplainOptions.options(),
                 Query.options("max_gap max_span"),
+                RuleOptions.options("first_purchases"),
                 _RESULT,
             ),
         ),

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 import polars as pl
@@ -14,8 +14,8 @@ from utilmine.reading.roles import ColumnRequest, fold
 from utilmine.reading.sources import Source, Workbook, open_source, paths_of
 from utilmine.reading.text import Text
 
-# A pattern's parts, each a list of ids, and the joiner between them: empty for an itemset.
-Saved = tuple[list[list[str]], str]
+# A pattern's parts, each a list of ids; whether it is a rule; and whether it is about sequences.
+Saved = tuple[list[list[str]], bool, bool]
 
 _SPMF_LINE = re.compile(r"(.*?)((?: #[A-Z]+: -?[\d.]+)+)\s*")
 _SPMF_ITEM = r'"(?:[^"\\]|\\.)*"|[^ {}]+'
@@ -41,7 +41,7 @@ def _patterns(source: Any) -> Iterator[Saved]:
                 yield _from_spmf(line.decode())
             elif line.strip():
                 row = json.loads(line)
-                yield _from_cell(row.get("item_ids") or row["pattern"], "antecedent" in row)
+                yield _from_cell(row.get("item_ids") or row["pattern"], row)
         return
     part = next(open_parts(source, _REQUEST, ()))
     places = {fold(header): place for place, header in enumerate(part.headers)}
@@ -49,16 +49,17 @@ def _patterns(source: Any) -> Iterator[Saved]:
     cells = [cell for chunk in part.read([place]) for cell in chunk.to_series().to_list() if cell]
     if isinstance(source, Workbook) and any(cell.endswith(CUT_MARK) for cell in cells):
         cells = _uncut(cells, source)
-    yield from (_from_cell(cell, "antecedent" in places) for cell in cells)
+    yield from (_from_cell(cell, places) for cell in cells)
 
 
-def _from_cell(cell: Any, is_rule: bool) -> Saved:
+def _from_cell(cell: Any, columns: Container[str]) -> Saved:
+    if "antecedent" in columns:
+        return parse_parts(cell, RULE_JOINER), True, "median_delay" in columns
     if isinstance(cell, str):
-        parts = parse_parts(cell, joiner := RULE_JOINER if is_rule else STEP_JOINER)
-        return parts, joiner if len(parts) > 1 else ""
-    if isinstance(cell[0], list):
-        return [[*map(str, step)] for step in cell], STEP_JOINER
-    return [[*map(str, cell)]], ""
+        parts = parse_parts(cell, STEP_JOINER)
+        return parts, False, len(parts) > 1
+    has_steps = isinstance(cell[0], list)
+    return [[*map(str, part)] for part in (cell if has_steps else [cell])], False, has_steps
 
 
 def _from_spmf(line: str) -> Saved:
@@ -71,8 +72,8 @@ def _from_spmf(line: str) -> Saved:
         else:
             parts[-1].append(json.loads(word) if word.startswith('"') else word)
     if is_rule:
-        return parts, RULE_JOINER
-    return (parts[:-1], STEP_JOINER) if len(parts) > 1 else (parts, "")
+        return parts, True, " #CONF: " in fields
+    return (parts[:-1], False, True) if len(parts) > 1 else (parts, False, False)
 
 
 def _uncut(cells: list[str], workbook: Workbook) -> list[str]:
