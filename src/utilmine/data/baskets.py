@@ -1,6 +1,7 @@
 """The encoded basket database."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -9,9 +10,7 @@ from utilmine.data.catalog import Catalog
 from utilmine.data.database import Database
 from utilmine.data.entries import sorted_runs
 from utilmine.data.money import Amounts
-from utilmine.data.runs import (
-    take_runs,
-)
+from utilmine.data.runs import take_runs
 from utilmine.data.summary import Summary
 from utilmine.runtime.jit import Codes, Ints, kernel
 
@@ -37,9 +36,7 @@ class Baskets(Database):
         arrays = sorted_runs(self.offsets, self.items, self.values, numbers, threads)
         return replace(self, offsets=arrays[0], items=arrays[1], values=arrays[2])
 
-    def _with_rows(
-        self, rows: Ints | slice, offsets: Ints, items: Codes, values: Ints
-    ) -> "Baskets":
+    def _with_rows(self, rows: Ints | slice, offsets: Ints, items: Codes, values: Ints) -> Self:
         tags = {role: each._replace(codes=each.codes[rows]) for role, each in self.tags.items()}
         return replace(self, offsets=offsets, items=items, values=values, tags=tags)
 

@@ -31,6 +31,7 @@ class Overview:
     scale: int
     catalog: Catalog
     summary: Summary
+    parents: Ints | None = None  # Of each item, where the items are the nodes of a taxonomy.
 
     @property
     def noun(self) -> str:

@@ -35,6 +35,9 @@ def tally_items(
         reach, last_place, weight = span.prefix + span.gain, 0, span.weight
         if criteria.average or span.start + room < span.stop:
             reach, last_place = _limited_reach(nodes, span, scratch, criteria.average, room)
+            # Relatives repeat each other's values, which the gain counts only once.
+            if reach + last_place // 2 > span.prefix + span.gain:
+                reach, last_place = span.prefix + span.gain, 0
         for entry in range(span.start, span.stop):
             item, value = nodes.items[entry], nodes.values[entry]
             tally = scratch.tallies[item]
@@ -142,6 +145,7 @@ def _least_shortfalls(scratch: Scratch, seen: int, bar: Bar, count: int) -> tupl
 @helper
 def clear_tally(tally: Record) -> None:
     tally.bound = tally.value = tally.support = tally.rows = 0
+    tally.related = False
 
 
 @helper

@@ -13,6 +13,7 @@ from utilmine.data.overview import Overview
 from utilmine.data.patterns import ITEM_BITS, Occurrences, PatternArrays
 from utilmine.data.runs import offsets_of, stretches
 from utilmine.data.sorting import KEYED, seek, sort_keyed
+from utilmine.data.taxonomy import CrossLevelBaskets, refuse_relatives
 from utilmine.itemsets.index import ItemIndex, build_index, keep_containing
 from utilmine.runtime.jit import Codes, Floats, Ints, Records, helper, kernel
 from utilmine.runtime.threads import in_order, run_all
@@ -109,6 +110,8 @@ def itemset_occurrences(
     data: Baskets, patterns: PatternArrays, threads: int
 ) -> Iterator[Occurrences]:
     """A batch of patterns at a time. A rule counts as the set of all its items."""
+    if isinstance(data, CrossLevelBaskets):
+        refuse_relatives(data.parents, data.catalog, patterns)
     # No pattern is in more baskets than its rarest item, which is close enough to size batches.
     item_supports = data.item_totals[1][patterns.tokens & ITEM_BITS]
     most = np.minimum.reduceat(item_supports, patterns.offsets[:-1]) + 1

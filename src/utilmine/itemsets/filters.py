@@ -7,6 +7,7 @@ import numpy as np
 from utilmine.data.baskets import Baskets
 from utilmine.data.overview import Overview
 from utilmine.data.patterns import PatternArrays
+from utilmine.data.taxonomy import related_pairs
 from utilmine.itemsets.closure import strike_unclosed
 from utilmine.itemsets.evaluate import Evaluator, association_measures
 from utilmine.itemsets.index import index_all
@@ -26,7 +27,8 @@ def least_supports(data: Overview, query: Query) -> Ints:
 
 
 class Filter:
-    """Keeps the patterns of a batch that pass `closed`, `min_lift` and `min_all_confidence`.
+    """Keeps the patterns of a batch that pass `closed`, `min_lift` and `min_all_confidence`, and
+    that hold no item together with its ancestor.
 
     For `closed`, the `rows` must include every basket that holds one of the patterns.
     """
@@ -43,6 +45,8 @@ class Filter:
         if query.min_lift:
             lifts = association_measures(found, data)["lift"]
             passes &= lifts >= float(query.min_lift) * (1 - _LIFT_TOLERANCE)
+        if data.parents is not None:
+            passes[related_pairs(data.parents, found)[0]] = False
         if self._indexed:
             strike_unclosed(found, *self._indexed, passes)
         return found.take(np.flatnonzero(passes))

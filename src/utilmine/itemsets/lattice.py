@@ -11,6 +11,7 @@ import numpy as np
 from utilmine.data.patterns import PatternArrays
 from utilmine.itemsets.layout import Nodes, Scratch
 from utilmine.itemsets.members import Members, choose, order_members, report_chosen
+from utilmine.itemsets.relatives import is_below
 from utilmine.runtime.jit import (
     Codes,
     Ints,
@@ -71,6 +72,17 @@ def sum_subsets(lattice: Lattice, nodes: Nodes, scratch: Scratch, rows: int, liv
             occurs = -signed(subset & absent == 0)
             utilities[subset] += in_row[subset] & occurs
             supports[subset] += weight & occurs
+
+
+@helper
+def strike_relatives(lattice: Lattice, columns: Records, items: Codes) -> None:
+    """Take the support from the subsets that hold an item and its ancestor."""
+    for one in range(len(items)):
+        for other in range(len(items)):
+            if is_below(columns, items[one], items[other]):
+                pair = 1 << one | 1 << other
+                for subset in range(pair, 1 << len(items)):
+                    lattice.supports[subset] *= subset & pair != pair
 
 
 @helper

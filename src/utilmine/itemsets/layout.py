@@ -26,10 +26,18 @@ from utilmine.runtime.jit import (
 SPAN = record(prefix="i8", gain="i8", start="u4", stop="u4", weight="u4", row="u4")
 # One item of a node. Spans `start:stop` are what follows it in each basket that holds it,
 # so they are both the item's index and its child's projection. A pattern with the item needs
-# `least_support`.
-COLUMN = record(bound="i8", item="u4", least_support="u4", start="u4", stop="u4")
-# One item's sums over some spans. `free` marks an item that is in all of a node's baskets.
-TALLY = record(bound="i8", value="i8", support="u4", rows="u4", free="?", cursor="u4")
+# `least_support`. Under a taxonomy, its nearest ancestor is `up` columns before it (0 for none),
+# and its `descendants` are the next columns.
+COLUMN = record(
+    bound="i8", item="u4", least_support="u4", start="u4", stop="u4", up="u4", descendants="u4"
+)
+# One item's sums over some spans. `free` marks an item that is in all of a node's baskets, and
+# `related` one with an ancestor or descendant there. `cursor` is where its next span goes.
+TALLY = record(bound="i8", value="i8", support="u4", rows="u4", free="?", related="?", cursor="u4")
+# One item in the lost-rows bound. It claims a `fraction` of its positive values, which sum to
+# `gain`; `unclaimed` is the other fraction in fixed point. `weight` is its `pull` as an integer.
+# `exempt` sums the rates of the rows that hold it. Unused items have 0 unclaimed and no weight.
+CLAIM = record(unclaimed="i8", weight="i8", exempt="i8", gain="i8", fraction="f8", pull="f8")
 AHEAD = 12  # Rows lie scattered, so they are fetched this many before their turn.
 
 
@@ -43,19 +51,22 @@ class Nodes(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """Room to build one node. The first five are indexed by the parent's item numbers."""
+    """Room to build one node. The first six are indexed by the parent's item numbers."""
 
     sieve: Ints  # Its last place is above all the others.
     tallies: Records
     signatures: Ints  # Zero for a pruned item.
     gains: Ints
     discounts: Floats
+    claims: Records
     seen: Codes  # The items with a tally.
     order: Records
     largest: Ints
     rows: Records  # The node's merged baskets, as spans.
     row_signatures: Ints
     buckets: Codes
+    best_from: Ints  # These two are by place in one row of related items.
+    skips: Ints
 
     @classmethod
     def sized(cls, items: int, rows: int) -> "Scratch":
@@ -65,12 +76,15 @@ class Scratch(NamedTuple):
             signatures=np.empty(items, np.int64),
             gains=np.empty(items, np.int64),
             discounts=np.empty(items, np.float64),
+            claims=np.zeros(items, CLAIM),
             seen=np.empty(items + 1, np.uint32),
             order=np.empty(items, KEYED),
             largest=np.empty(items, np.int64),
             rows=np.empty(rows, SPAN),
             row_signatures=np.empty(rows, np.int64),
             buckets=np.empty(4 * rows + 4, np.uint32),
+            best_from=np.empty(items + 1, np.int64),
+            skips=np.empty(items, np.int64),
         )
 
 

@@ -9,7 +9,9 @@ from utilmine.data.baskets import Baskets
 from utilmine.data.entries import DROPPED
 from utilmine.data.overview import Overview
 from utilmine.data.patterns import PatternArrays
+from utilmine.data.taxonomy import NO_PARENT, preorder, refuse_relatives, relatives
 from utilmine.data.twu import tally_twu
+from utilmine.errors import UsageError
 from utilmine.itemsets.evaluate import Evaluator
 from utilmine.itemsets.filters import Filter, least_supports
 from utilmine.itemsets.roots import UNREACHABLE, FirstNode, item_columns, whole_branch
@@ -34,14 +36,29 @@ class ItemsetMiner(Miner[Baskets]):
         # A maximal pattern takes every free item too, if doing so cannot make it fail.
         may_fail = query.average or self.criteria.is_capped or query.min_all_confidence
         always_grows = not (may_fail or data.summary.negative_lines)
+        if data.parents is not None:
+            if query.closed:
+                raise UsageError(
+                    "`closed` does not go with a taxonomy: an item's category is in all of its "
+                    "baskets, yet cannot join it. Try `top` or `maximal`."
+                )
+            refuse_relatives(data.parents, data.catalog, PatternArrays.unscored([[*self.included]]))
+            always_grows = False
         takes_all_free = bool(query.closed or (query.maximal and always_grows))
         support = int(self._least_supports[self.included].max(initial=self.criteria.min_support))
         self.criteria = self.criteria._replace(takes_all_free=takes_all_free, min_support=support)
         self._least_supports[self.excluded] = UNREACHABLE
+        if data.parents is not None:
+            barred = np.setdiff1d(relatives(data.parents, self.included), self.included)
+            self._least_supports[barred] = UNREACHABLE
 
-    def root(self, rows: Baskets, bar: Bar) -> Root:
+    def root(self, rows: Baskets, bar: Bar, threads: int = 1) -> Root:
+        if self.overview.parents is not None:
+            branch = self._cross_level_branch(rows, self.overview.parents, threads)
+            # Patterns from elsewhere may pair relatives, but the search's own never do.
+            return self._root_of(branch, self.filter(rows) if self.query.is_filtered else None)
         if self._is_sparse(rows):
-            node = self._pruned_first_node(rows, bar, threads=1)
+            node = self._pruned_first_node(rows, bar, threads)
             return self._root_of(self._branch(node, node.children, bar), self.filter(rows))
         codes = np.arange(len(rows.catalog), dtype=np.uint32)
         names = item_columns(codes, self._least_supports)
@@ -50,7 +67,7 @@ class ItemsetMiner(Miner[Baskets]):
 
     def roots(self, rows: Baskets, bar: Bar, threads: int) -> Iterator[Root]:
         if not self._is_sparse(rows):
-            yield self.root(rows, bar)
+            yield self.root(rows, bar, threads)
             return
         node, keep = self._pruned_first_node(rows, bar, threads), self.filter(rows)
         for children in node.batches():
@@ -71,13 +88,24 @@ class ItemsetMiner(Miner[Baskets]):
         return Evaluator(rows, patterns).score(rows)
 
     def filter(self, rows: Baskets | None) -> Filter | None:
-        return Filter(self.overview, self.query, rows) if self.query.is_filtered else None
+        may_reject = self.query.is_filtered or self.overview.parents is not None
+        return Filter(self.overview, self.query, rows) if may_reject else None
 
     def _is_sparse(self, rows: Baskets) -> bool:
         entries = _FEW_ENTRIES if len(rows.catalog) >= _SPARSE_ITEMS else _MANY_ENTRIES
         # In a few huge baskets most items are free, which only the kernel's first node exploits.
         is_large = len(rows.items) >= entries and len(rows) >= _MANY_BASKETS
-        return is_large and not len(self.included)
+        return is_large and not len(self.included) and self.overview.parents is None
+
+    def _cross_level_branch(self, rows: Baskets, parents: Ints, threads: int) -> Branch:
+        """The whole search, on baskets whose nodes are renumbered in preorder."""
+        codes, descendants = preorder(parents, self.overview.supports)
+        ranks = codes.argsort().astype(np.uint32)
+        names = item_columns(codes, self._least_supports)
+        names["descendants"] = descendants
+        names["up"] = np.where(parents == NO_PARENT, 0, ranks - ranks[parents])[codes]
+        ranked = rows.renumbered(ranks, threads)
+        return whole_branch(ranked, self._weights, names, ranks[self.included])
 
     def _pruned_first_node(self, rows: Baskets, bar: Bar, threads: int) -> FirstNode:
         order = self.order(partial(tally_twu, rows, threads=threads), bar)

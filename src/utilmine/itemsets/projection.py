@@ -4,6 +4,7 @@ from utilmine.data.money import MAX_TOTAL
 from utilmine.data.sorting import sort_keyed
 from utilmine.itemsets.bounds import EXACT_SIGNATURES, scatter
 from utilmine.itemsets.layout import Nodes, Scratch, fetch_ahead, set_span
+from utilmine.itemsets.relatives import top_ancestor
 from utilmine.runtime.jit import Records, helper, prefetch, unsigned
 
 
@@ -81,19 +82,23 @@ def order_columns(
 
     A child keeps only the items after its own, so the children with the richest baskets get
     the fewest items. Free items go last, to be kept by all. `names` are the parent's columns.
+    `scratch.seen` is left in the new order.
     """
     for place in range(live):
         item = scratch.seen[place]
         tally = scratch.tallies[item]
+        if tally.related:  # A tree moves as a whole, and its items keep their order.
+            tally = scratch.tallies[top_ancestor(names, scratch.tallies, item)]
         scratch.order[place].key = MAX_TOTAL if tally.free else tally.bound - tally.value
         scratch.order[place].tie = tally.support << 32 | item
     sort_keyed(scratch.order, live)
     first_span = start
     for place in range(live):
-        item = scratch.order[place].tie & 0xFFFFFFFF
+        scratch.seen[place] = item = scratch.order[place].tie & 0xFFFFFFFF
         tally, column = scratch.tallies[item], nodes.columns[start + place]
         column.item, column.bound = names[item].item, tally.bound
         column.least_support = max(min_support, names[item].least_support)
+        column.up = column.descendants = 0
         column.start = tally.cursor = first_span
         first_span += tally.rows
         column.stop = first_span

@@ -30,18 +30,20 @@ def item_columns(codes: Codes, least_supports: Ints) -> Records:
 
 
 def whole_branch(data: Baskets, weights: Codes, names: Records, included: Codes) -> Branch:
-    """One child, which is the pattern of the included items. `names` has a column for each item."""
+    """One child, the pattern of the `included` items. Item `i` of the data has `names[i]`."""
     spans, count = np.zeros(len(data), SPAN), len(names)
     spans["start"], spans["stop"] = data.offsets[:-1], data.offsets[1:]
     spans["gain"], spans["weight"] = data.gains, weights if len(weights) else 1
     if len(included):
         spans = _holding(data, included, spans)
-    child = np.array([(2**63 - 1, included[-1] if len(included) else 0, 0, 0, len(spans))], COLUMN)
+    pattern, child = names["item"][included], np.zeros(1, COLUMN)
+    child["bound"], child["stop"] = 2**63 - 1, len(spans)
+    child["item"] = pattern[-1] if len(pattern) else 0
     child["least_support"] = names["least_support"][included].max(initial=0)
     columns = np.append(names, child)
     columns["least_support"][included] = UNREACHABLE
     nodes = Nodes(data.items, data.values, spans, columns)
-    return first_branch(nodes, len(data.items), slice(count, count + 1), count, included)
+    return first_branch(nodes, len(data.items), slice(count, count + 1), count, pattern)
 
 
 def _holding(data: Baskets, included: Codes, spans: Records) -> Records:

@@ -1,6 +1,6 @@
 """The one itemset search: EFIM-IMP, with items reordered in each node and free items unbranched.
 
-docs/methods.md explains it, and proves its bounds.
+docs/itemset-search.md explains it, and proves its bounds.
 """
 
 from typing import NamedTuple
@@ -11,12 +11,15 @@ from utilmine.itemsets.lattice import (
     Lattice,
     begin_lattice,
     report_lattice,
+    strike_relatives,
     suits_lattice,
     sum_subsets,
 )
 from utilmine.itemsets.layout import Nodes, Scratch
+from utilmine.itemsets.lost_rows import FEWEST_ENTRIES, count_branches
 from utilmine.itemsets.members import Members
 from utilmine.itemsets.projection import copy_rows, index_rows, order_columns
+from utilmine.itemsets.relatives import link_columns, lower_gains, mark_relatives, skip_descendants
 from utilmine.itemsets.sieve import SIEVE_ITEMS, sift
 from utilmine.itemsets.subsets import Subsets, begin_subsets, report_subsets
 from utilmine.runtime.jit import Record, Records, helper, kernel
@@ -144,6 +147,7 @@ def _visit(
         live, kept, pruned = prune_items(
             scratch, seen, names, column.least_support, criteria, bar, length
         )
+        has_relatives = mark_relatives(names, scratch, live)
         free = _find_free(scratch, live, names, listings.subsets, len(spans) * is_first_round)
         work += kept + pruned
         is_small = is_first_round and live > free and suits_lattice(live, kept)
@@ -157,17 +161,30 @@ def _visit(
         _clear_tallies(scratch, live)
         if is_small:
             sum_subsets(listings.lattice, nodes, scratch, rows, live)
+            if has_relatives:
+                strike_relatives(listings.lattice, names, scratch.seen[:live])
             for place in range(live):
                 listings.members.sorted[place].key = names[scratch.seen[place]].item
             begin_lattice(listings.lattice, listings.members, pattern, live, criteria, bar)
             return work + (rows << live) // 8
+        if has_relatives:
+            lower_gains(names, nodes, scratch, rows)
         # Fewer items lower every bound, so tally the copy and prune again.
         parent, spans, is_first_round = nodes, scratch.rows[:rows], False
-    if live > free:
+    branches = live - free
+    if branches:
         order_columns(names, nodes, start, scratch, live, column.least_support)
-        index_rows(nodes, start, scratch, rows, live, bar.whole if criteria.average else 0)
-        descend(stack, start, end, live - free, live)
+        if kept >= FEWEST_ENTRIES and not (criteria.average or has_relatives):
+            needed = least_bound(bar, criteria, length, 0, False)
+            branches = count_branches(nodes, spans, scratch, live, branches, needed)
         work += 4 * kept
+    if branches:
+        item_cost = bar.whole if criteria.average else 0
+        index_rows(nodes, start, scratch, rows, live, item_cost)
+        if has_relatives:
+            link_columns(names, nodes.columns[start:], scratch, live)
+            skip_descendants(nodes.columns[start:], nodes, scratch, rows, live, item_cost)
+        descend(stack, start, end, branches, live)
     _clear_tallies(scratch, live)
     return work
 
@@ -180,7 +197,7 @@ def _find_free(scratch: Scratch, live: int, names: Records, subsets: Subsets, ro
         item = scratch.seen[place]
         tally = scratch.tallies[item]
         if rows:
-            tally.free = tally.rows == rows
+            tally.free = tally.rows == rows and not tally.related
             subsets.free[free].key, subsets.free[free].tie = -tally.value, names[item].item
         free += tally.free
     return free

@@ -80,7 +80,7 @@ def _copy_passing(
             target.items[unsigned(end)], target.values[unsigned(end)] = item, value
             passes = scratch.sieve[item] >= passing
             gain, end = gain + max(0, value) * passes, end + passes
-        set_span(scratch.rows[rows], span.prefix, gain, span.weight, start, end)
+        set_span(scratch.rows[rows], span.prefix, min(gain, span.gain), span.weight, start, end)
         rows += end > start
         empty_prefix += span.prefix * (end == start)
         empty_weight += span.weight * (end == start)
