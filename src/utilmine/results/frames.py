@@ -1,6 +1,7 @@
 """Patterns as Polars tables."""
 
 from functools import cached_property
+from types import SimpleNamespace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -10,23 +11,33 @@ import pyarrow as pa
 from utilmine.data.money import Amounts
 from utilmine.data.notation import ITEM_JOINER, quoted
 from utilmine.data.patterns import ITEM_BITS, PatternArrays
+from utilmine.data.runs import count_codes
 from utilmine.results.spelling import Spelling, spell
 from utilmine.results.table import Column, Labels, Lists, PatternTable
-from utilmine.runtime.jit import Ints
+from utilmine.runtime.jit import Codes, Ints
 
-# Whether patterns are lists or text, and money floats or decimals:
-# "typed" lists and floats, "text" text and floats, "exact" lists and decimals, "flat" neither.
-Style: TypeAlias = Literal["typed", "text", "exact", "flat"]
+# Whether patterns are lists or text, and money floats or decimals: "typed" has lists and floats,
+# "text" text and floats, "exact" lists and decimals, and "flat" text and decimals. "coded" is
+# typed, but leaves items as codes into a dictionary, which is how Parquet stores them.
+Style: TypeAlias = Literal["typed", "text", "exact", "flat", "coded"]
 
 
 class Tabulator:
     """Turns batches of one result into tables with the same columns."""
 
     def __init__(self, like: PatternTable, style: Style) -> None:
-        self._kind, self._catalog = like.kind, like.data.catalog
+        self._kind, self._catalog, self._as_codes = like.kind, like.data.catalog, style == "coded"
         self._as_text, self._as_decimals = style in ("text", "flat"), style in ("exact", "flat")
 
     def __call__(self, table: PatternTable) -> pl.DataFrame:
+        return pl.DataFrame({name: _as_series(each) for name, each in self._columns(table).items()})
+
+    def arrow(self, table: PatternTable) -> Any:
+        columns = self._columns(table).items()
+        return pa.table({k: v.to_arrow() if isinstance(v, pl.Series) else v for k, v in columns})
+
+    def _columns(self, table: PatternTable) -> dict[str, Any]:
+        """Each is a Polars series or an Arrow array."""
         # As lists, a rule could not be told from a sequence of two steps.
         as_text = self._as_text or self._kind.is_rule
         columns = {"pattern": self._patterns(table.patterns, "names", as_text)}
@@ -39,9 +50,9 @@ class Tabulator:
             columns[name] = self._series(column)
             if name == "support" and self._catalog.named:
                 columns["item_ids"] = self._patterns(table.patterns, "ids", as_text)
-        return pl.DataFrame(columns)
+        return columns
 
-    def _series(self, column: Column) -> pl.Series:
+    def _series(self, column: Column) -> Any:
         if isinstance(column, PatternArrays):
             return self._patterns(column, "names", self._as_text)
         if isinstance(column, Amounts):
@@ -51,16 +62,18 @@ class Tabulator:
         if isinstance(column, Lists):
             offsets, elements = column
             values = _numbers(elements) if isinstance(elements, Amounts) else _labels(elements)
-            return _json(_lists(values, offsets)) if self._as_text else _lists(values, offsets)
+            lists = _lists(values, offsets)
+            return _json(lists) if self._as_text else _as_series(lists)
         return pl.Series(column.copy(), nan_to_null=True)
 
     def _patterns(
         self, patterns: PatternArrays, by: str, as_text: bool, is_set: bool = False
-    ) -> pl.Series:
+    ) -> Any:
         if as_text:
             text, offsets = spell(patterns, self._spellings[by])
             return _from_buffers(pa.large_string(), patterns.size, offsets, text)
-        items = self._labels[by].gather(patterns.tokens & ITEM_BITS)
+        labels, codes = self._labels[by], patterns.tokens & ITEM_BITS
+        items = _coded(labels, codes) if self._as_codes else labels.gather(codes)
         if is_set or not self._kind.joiner:
             return _lists(items, patterns.offsets)
         part_offsets = patterns.part_offsets()
@@ -92,7 +105,7 @@ def _numbers(amounts: Amounts) -> pl.Series:
     return pl.Series(amounts.quotients(1) if amounts.scale else amounts.units.copy())
 
 
-def _decimals(amounts: Amounts) -> pl.Series:
+def _decimals(amounts: Amounts) -> Any:
     limbs = np.column_stack([amounts.units, amounts.units >> 63])
     return _from_buffers(pa.decimal128(38, amounts.scale), len(limbs), limbs.ravel())
 
@@ -103,23 +116,34 @@ def _labels(labels: Labels) -> pl.Series:
     return pl.Series(labels.names, dtype=pl.String).gather(labels.codes)
 
 
-def _json(lists: pl.Series) -> pl.Series:
-    return lists.to_frame("_").to_struct().struct.json_encode().str.slice(len('{"_":')).str.head(-1)
+def _json(lists: Any) -> pl.Series:
+    wrapped = _as_series(lists).to_frame("_").to_struct().struct.json_encode()
+    return wrapped.str.slice(len('{"_":')).str.head(-1)
 
 
-def _lists(elements: pl.Series, offsets: Ints) -> pl.Series:
-    """Cut a series into lists. Polars cannot take offsets itself, but Arrow can, with no copy."""
-    child = pa.chunked_array(elements.rechunk()).chunk(0)
-    return _from_buffers(pa.large_list(child.type), len(offsets) - 1, offsets, children=[child])
+def _coded(labels: pl.Series, codes: Codes) -> Any:
+    """The dictionary holds only the labels in use, since each batch stores it again."""
+    is_used = count_codes(codes, len(labels)) > 0
+    places = (is_used.cumsum(dtype=np.int32) - 1)[codes]
+    indices, dictionary = _from_buffers(pa.int32(), len(codes), places), labels.filter(is_used)
+    return pa.DictionaryArray.from_arrays(indices, dictionary.to_arrow(), safe=False)
 
 
-def _from_buffers(kind: Any, size: int, *arrays: Any, children: Any = None) -> pl.Series:
-    buffers = [None, *map(pa.py_buffer, arrays)]
-    return pl.Series(_Exported(pa.Array.from_buffers(kind, size, buffers, children=children)))
+def _lists(elements: Any, offsets: Ints) -> Any:
+    """Cut a column into lists. Polars cannot take offsets itself, but Arrow can, with no copy."""
+    if isinstance(elements, pl.Series):
+        elements = pa.chunked_array(elements.rechunk()).chunk(0)
+    return _from_buffers(
+        pa.large_list(elements.type), len(offsets) - 1, offsets, children=[elements]
+    )
 
 
-class _Exported:
-    """Only an array's C interface. Given the array itself, Polars loads `pyarrow.compute`."""
+def _from_buffers(kind: Any, size: int, *arrays: Any, children: Any = None) -> Any:
+    return pa.Array.from_buffers(kind, size, [None, *map(pa.py_buffer, arrays)], children=children)
 
-    def __init__(self, array: Any) -> None:
-        self.__arrow_c_array__ = array.__arrow_c_array__
+
+def _as_series(column: Any) -> pl.Series:
+    """Given an Arrow array, and not just its C interface, Polars would load `pyarrow.compute`."""
+    if isinstance(column, pl.Series):
+        return column
+    return pl.Series(SimpleNamespace(__arrow_c_array__=column.__arrow_c_array__))

@@ -169,9 +169,13 @@ def _parquet(file: BinaryIO, blank: PatternTable, _: str) -> Iterator[Writer]:
 
     from utilmine.results.frames import Tabulator
 
-    tabulate = Tabulator(blank, "typed")
-    with ParquetWriter(file, tabulate(blank).to_arrow().schema) as writer:
-        yield Writer(lambda table: tabulate(table).to_arrow(), writer.write_table)
+    tabulate = Tabulator(blank, "coded").arrow
+    schema = tabulate(blank).schema
+    # One thread encodes, so it is spared what gains little: dictionaries and statistics of numbers.
+    names = [f"{column.name}{'.list.element' * depth}" for column in schema for depth in (1, 2)]
+    settings = {"use_dictionary": names, "write_statistics": False, "store_schema": False}
+    with ParquetWriter(file, schema, compression="snappy", **settings) as writer:
+        yield Writer(tabulate, writer.write_table)
 
 
 _FORMATS = {".csv": _lines, ".tsv": _lines, ".parquet": _parquet, ".jsonl": _lines, ".txt": _spmf}
