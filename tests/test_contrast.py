@@ -9,7 +9,7 @@ from scipy import stats
 
 import utilmine as um
 from tests import oracle
-from utilmine.significance import contrast, corrections, fisher
+from utilmine.significance import contrast, corrections, fisher, testability
 from utilmine.significance.permutations import permuted_minima
 from utilmine.significance.units import find_units
 
@@ -62,7 +62,16 @@ def test_discoveries_match_brute_force(seed, unit):
     rows = {
         tuple(map(int, p)): tuple(rest) for p, *rest in found.to_polars().select(columns).rows()
     }
-    assert list(rows) == list(expected) != []
+    assert rows.keys() == expected.keys() != set()
+    sizes = [table.filter(group=name)[unit].n_unique() for name in "ab"]
+    assert [(row.rate_a, row.rate_b) for row in found] == [
+        (row.support_a / sizes[0], row.support_b / sizes[1]) for row in found
+    ]
+    gaps = {
+        tuple(map(int, row.pattern)): abs(row.support_a * sizes[1] - row.support_b * sizes[0])
+        for row in found
+    }
+    assert list(rows) == sorted(expected, key=lambda pattern: -gaps[pattern])
     for pattern, figures in rows.items():
         assert figures == pytest.approx(expected[pattern], rel=1e-8)
     assert f"The unit is the {unit}" in found.notes[0]
@@ -122,6 +131,74 @@ def test_the_holdout_resists_values_that_depend_on_the_group():
     assert false_runs[True] <= 2 < false_runs[False]
 
 
+@pytest.mark.parametrize("options", [{}, {"holdout": False}, {"closed": True}, {"include": "0"}])
+@pytest.mark.parametrize("seed", range(3))
+def test_ruling_out_rare_items_and_pairs_changes_nothing(seed, options, monkeypatch):
+    rng, common = np.random.default_rng(seed), shop(seed, customers=400, effect=0.8, items=3)
+    habits = [
+        (9000 + 3 * owner + visit, item, 9, owner, "ab"[owner % 2])
+        for owner in range(24)
+        for items in [rng.choice(np.arange(2, 24), 8, replace=False, p=np.arange(1, 23) / 253)]
+        for visit in range(3)
+        for item in items.tolist()
+    ]
+    data = um.read_baskets(pl.concat([common, pl.DataFrame(habits, common.schema, orient="row")]))
+    ruled_out = Counter()
+
+    def count(step, size):
+        def counted(before, *arguments):
+            after = step(before, *arguments)
+            ruled_out[step.__name__] += size(before) - size(after)
+            return after
+
+        monkeypatch.setattr(testability, step.__name__, counted)
+
+    monkeypatch.setattr(testability, "_QUICK_TO_SCORE", 0)
+    count(testability.without_rare_items, lambda baskets: len(baskets.items))
+    count(testability.without_rare_pairs, lambda family: family.size)
+    quick = um.contrast_itemsets(data, min_utility=20, seed=seed, **options)
+    assert options or len(+ruled_out) == 2
+    for step in ("without_rare_items", "without_rare_pairs"):
+        monkeypatch.setattr(testability, step, lambda everything, *_: everything)
+    plain = um.contrast_itemsets(data, min_utility=20, seed=seed, **options)
+    assert (quick, quick.notes) == (plain, plain.notes)
+    assert len(quick) > 0
+
+
+def test_without_a_minimum_the_top_thousand_are_tested():
+    table = shop(0, customers=600, effect=0.6, items=11).drop("customer")
+    table = table.with_columns(pl.col("utility") * 1000 + pl.col("basket"))
+    best = um.mine_itemsets(table, top=1001)["utility"]
+    assert best[999] > best[1000]
+    found = um.contrast_itemsets(table, holdout=False)
+    assert found == um.contrast_itemsets(table, holdout=False, min_utility=best[999])
+    assert "Tested 1,000 patterns" in found.notes[1]
+    assert "top 1,000" in found.notes[3]
+    assert um.contrast_itemsets(table, holdout=False, top=3) == found[:3]
+
+
+def test_ties_are_equal_gaps():
+    lines = [(n, item, value, "a") for n in range(9) for item, value in [("x", 1), ("y", 2)]]
+    lines += [(n, "z", 1, "b") for n in range(9, 17)] + [(17, "w", 1, "b")]
+    table = pl.DataFrame(lines, ["basket", "item", "utility", "group"], orient="row")
+    found = um.contrast_itemsets(table, holdout=False, top=1, ties=True)
+    assert found["pattern"].to_list() == [["x", "y"], ["y"], ["x"]]
+
+
+def test_an_empty_result_says_how_near_the_best_came():
+    table = shop(3, effect=0.2)
+    family = brute_force(table, "customer", minimum=30)
+    nearest = min(family, key=lambda pattern: family[pattern][0])
+    adjusted = stats.false_discovery_control([row[0] for row in family.values()], method="by")
+    found = um.contrast_itemsets(table, min_utility=30, holdout=False)
+    assert len(found) == 0
+    assert f"nearest was {' + '.join(repr(str(item)) for item in nearest)}, in" in found.notes[3]
+    assert f"of {family[nearest][0]:.2g} is {min(adjusted):.2g} once" in found.notes[3]
+    assert "holdout" not in found.notes[4]
+    assert "`holdout=False` tests on all" in " ".join(um.contrast_itemsets(table).notes)
+    assert "enough customers" in um.contrast_itemsets(table, min_utility=10**6).notes[3]
+
+
 def test_picking_groups(command, tmp_path):
     table = shop(1, customers=400, effect=0.7).with_columns(
         group=pl.when(pl.col("customer") % 4 == 1).then(pl.lit("C")).otherwise("group")
@@ -144,7 +221,7 @@ def test_picking_groups(command, tmp_path):
         ("1,x,1,a,c1\n2,x,1,b,c1", {}, "Customer 'c1' is in both"),
         ("1,x,1,a,c1\n2,x,1,b,c2", {"groups": ["a", "z"]}, "no group 'z'"),
         ("1,x,1,a,c1\n2,x,1,b,c2", {"groups": ["a", "a"]}, "different"),
-        ("1,x,1,a,c1\n2,x,1,b,c2", {"min_utility": None}, "needs `min_utility`"),
+        ("1,x,1,a,c1\n2,x,1,b,c2", {"min_utility": None, "approximate": True}, "needs `min_u"),
         ("1,x,1,a,c1\n2,x,1,b,c2", {"correction": "holm"}, "`correction`"),
     ],
 )

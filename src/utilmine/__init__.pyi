@@ -1095,7 +1095,8 @@ def contrast_itemsets(
 
     With a `customer` column, customers are counted rather than baskets. By default, patterns are
     found on half of them and tested on the other half, with the false discovery rate held at
-    `alpha`.
+    `alpha`. Without a minimum, the top 1,000 itemsets are tested. The widest gap between the two
+    groups' rates comes first.
 
     Parameters
     ----------
@@ -1209,8 +1210,9 @@ def contrast_itemsets(
 
     Examples
     --------
-    >>> um.contrast_itemsets("examples/shop.csv", name="name", min_share="5%", top=1)[0].pattern
-    ['Rioja Reserva']
+    >>> widest = um.contrast_itemsets("examples/shop.csv", name="name", min_share="5%")[0]
+    >>> widest.pattern, round(widest.rate_guest, 2), round(widest.rate_member, 2)
+    (['Water crackers', 'Rioja Reserva'], 0.28, 0.59)
     """
 
 def explain(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, Self, overload
+from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, NamedTuple, Self, overload
 
 import numpy as np
 
@@ -40,6 +40,14 @@ class PatternRow(dict[str, Any]):
         return self[name]
 
 
+class Comparison(NamedTuple):
+    """The two groups of a contrast, and how many units each has: customers, or else baskets."""
+
+    names: tuple[str, ...]
+    sizes: tuple[int, int]
+    unit: str
+
+
 @dataclass(frozen=True)
 class Origin:
     """How a result came about."""
@@ -54,6 +62,7 @@ class Origin:
     exact_up_to: int | None = None
     sampled_rows: int | None = None
     confidence: float | None = None
+    comparison: Comparison | None = None
     # Each item's part in the first patterns, by their tokens. Charts need no data, given these.
     item_utilities: Mapping[bytes, Ints] = field(default_factory=dict)
 

@@ -13,10 +13,12 @@ from utilmine.data.patterns import PatternArrays
 from utilmine.itemsets.evaluate import Evaluator
 from utilmine.options.query import Query
 from utilmine.options.statistics import ContrastOptions
-from utilmine.runtime.jit import Floats, Ints
-from utilmine.significance import corrections, fisher
+from utilmine.runtime.jit import Codes, Floats, Ints
+from utilmine.significance import corrections, fisher, testability
 from utilmine.significance.permutations import permuted_minima
 from utilmine.significance.units import Units
+
+FAMILY_SIZE = 1000  # Without a minimum, this many of the best itemsets are tested.
 
 
 class GroupScores(NamedTuple):
@@ -25,6 +27,15 @@ class GroupScores(NamedTuple):
     utilities: Ints
     baskets: Ints
     units: Ints
+
+
+class NearMiss(NamedTuple):
+    """The pattern with the smallest p-value. Its `rates` are those of the tested units."""
+
+    items: Codes
+    rates: Floats
+    p_value: float
+    adjusted_p: float
 
 
 class Discoveries(NamedTuple):
@@ -36,6 +47,7 @@ class Discoveries(NamedTuple):
     adjusted_log_p: Floats
     family_size: int
     tested_units: int
+    near_miss: NearMiss | None  # If patterns were tested, and none is a discovery.
 
 
 def discover(
@@ -50,9 +62,16 @@ def discover(
     margins = fisher.Margins.of(*tested.sizes)
     least = fisher.least_testable_support(margins, test.alpha)
     family = PatternArrays.blank()
-    if least is not None and len(mined.data):
-        family = mine(mined.data, _scaled(query, units, mined, least))
-    scores = _score(family, tested, threads)
+    if least is not None and len(mined.rows):
+        data = mined.data
+        # Under these three, leaving an item out would let other patterns into the family.
+        if query.has_minimum and not (query.closed or query.maximal):
+            data = testability.without_rare_items(data, tested, least)
+        if data.positive_total:
+            family = mine(data, _scaled(query, units, mined, least))
+            family = testability.without_rare_pairs(family, tested, least)
+    evaluator = Evaluator(units.source, family, threads)
+    scores = _score(evaluator, tested)
     supports = scores.units.sum(axis=0)
     least_log_p = fisher.least_log_p_values(margins, supports)
     rows = np.flatnonzero(least_log_p <= math.log(test.alpha) + fisher.LOG_TOLERANCE)
@@ -64,14 +83,24 @@ def discover(
     elif len(rows):
         adjusted = adjust(test, log_p, least_log_p[rows])
     is_found = adjusted <= math.log(test.alpha) + fisher.LOG_TOLERANCE
-    found = family.take(rows[is_found])
-    scores = GroupScores(*(each[:, rows[is_found]] for each in scores))
-    if test.holdout:
-        scores = GroupScores(*map(np.add, scores, _score(found, mined, threads)))
+    near_miss = None
+    if len(rows) and not is_found.any():
+        best = int(log_p.argmin())
+        rates = scores.units[:, rows[best]] / tested.sizes
+        near_miss = NearMiss(
+            family.tokens_of(rows[best]), rates, math.exp(log_p[best]), math.exp(adjusted[best])
+        )
+    kept = rows[is_found]
+    found, scores = family.take(kept), GroupScores(*(each[:, kept] for each in scores))
+    if test.holdout and found.size:
+        if 2 * found.size > family.size:  # Scoring the rest too is quicker than setting up again.
+            others = [each[:, kept] for each in _score(evaluator, mined)]
+        else:
+            others = [*_score(Evaluator(units.source, found, threads), mined)]
+        scores = GroupScores(*map(np.add, scores, others))
     found.utilities[:], found.supports[:] = scores.utilities.sum(axis=0), scores.baskets.sum(axis=0)
-    return Discoveries(
-        found, scores, log_p[is_found], adjusted[is_found], len(rows), sum(tested.sizes)
-    )
+    p_values = log_p[is_found], adjusted[is_found]
+    return Discoveries(found, scores, *p_values, len(rows), sum(tested.sizes), near_miss)
 
 
 def adjust(test: ContrastOptions, log_p: Floats, least_log_p: Floats) -> Floats:
@@ -90,19 +119,18 @@ def _scaled(query: Query, units: Units, part: Units, least_testable: int) -> Que
     A customer holds a pattern in at least one basket, so that is sound for customers too.
     """
     share = Fraction(len(part.in_first), len(units.in_first))
-    minimum = query.minimum_amount(units.data.scale, units.data.positive_total)
+    minimum = query.minimum_amount(units.source.scale, units.data_in_any_order.positive_total)
     return replace(
         query,
-        min_utility=max(minimum * share, Fraction(1, 10**12)),
+        min_utility=max(minimum * share, Fraction(1, 10**12)) if query.has_minimum else None,
         min_share=None,
-        top=None,
+        top=None if query.has_minimum else FAMILY_SIZE,
         ties=False,
         min_support=math.ceil(max(query.min_support, least_testable) * share),
     )
 
 
-def _score(patterns: PatternArrays, units: Units, threads: int) -> GroupScores:
-    evaluator = Evaluator(units.data, patterns, threads)
+def _score(evaluator: Evaluator, units: Units) -> GroupScores:
     return GroupScores(
         *np.stack([evaluator.score_by_owner(*group) for group in units.groups], axis=1)
     )

@@ -34,8 +34,12 @@ def log_p_values(margins: Margins, supports: Ints, in_first: Ints) -> Floats:
 
 def least_log_p_values(margins: Margins, supports: Ints) -> Floats:
     """The smallest that each support allows: that of one of its two extreme tables."""
-    extremes = (supports - margins.second).clip(0), supports.clip(max=margins.first)
-    return np.min([log_p_values(margins, supports, extreme) for extreme in extremes], axis=0)
+    distinct, least = np.flatnonzero(np.bincount(supports)), np.empty(supports.max(initial=0) + 1)
+    found = np.empty((2, len(distinct)))
+    _test_tables(margins, distinct, (distinct - margins.second).clip(0), found[0])
+    _test_tables(margins, distinct, distinct.clip(max=margins.first), found[1])
+    least[distinct] = found.min(axis=0)
+    return least[supports]
 
 
 def log_p_floors(margins: Margins) -> Floats:

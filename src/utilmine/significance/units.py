@@ -1,7 +1,7 @@
 """The two groups, and the units that are counted in them: customers, or else baskets."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,12 +16,22 @@ _GROUPS_LISTED = 20
 
 @dataclass(frozen=True)
 class Units:
-    """`owners` gives each basket's unit and ascends; the first group's units come first."""
+    """Some `rows` of `source`, in the order of their `owners`. The first group's come first."""
 
-    data: Baskets
+    source: Baskets
+    rows: Ints
     owners: Codes
     in_first: Marks
     noun: str
+
+    @cached_property
+    def data(self) -> Baskets:
+        return replace(self.source, tags={}).take(self.rows)
+
+    @property
+    def data_in_any_order(self) -> Baskets:
+        """For totals, which need no copy if every basket takes part."""
+        return self.source if len(self.rows) == len(self.source) else self.data
 
     @property
     def sizes(self) -> tuple[int, int]:
@@ -31,7 +41,7 @@ class Units:
     def groups(self) -> list[tuple[Baskets, Codes]]:
         """Each group's baskets, with their owners where a unit can have several."""
         cut = int(self.owners.searchsorted(self.sizes[0]))
-        owners = self.owners[: len(self.owners) * (len(self.owners) > len(self.in_first))]
+        owners = self.owners if len(self.owners) > len(self.in_first) else self.owners[:0]
         return [
             (self.data.between(0, cut), owners[:cut]),
             (self.data.between(cut, len(self.data)), owners[cut:]),
@@ -45,7 +55,7 @@ class Units:
     def _only(self, is_kept: Marks) -> "Units":
         rows = np.flatnonzero(is_kept[self.owners])
         owners = (is_kept.cumsum(dtype=np.uint32) - 1)[self.owners[rows]]
-        return Units(self.data.take(rows), owners, self.in_first[is_kept], self.noun)
+        return Units(self.source, self.rows[rows], owners, self.in_first[is_kept], self.noun)
 
 
 def find_units(data: Baskets, groups: Tags, wanted: Sequence[str]) -> tuple[Units, list[str]]:
@@ -58,23 +68,27 @@ def find_units(data: Baskets, groups: Tags, wanted: Sequence[str]) -> tuple[Unit
         # A basket without a customer is a unit of its own.
         codes = customers.codes
         owners = np.where(codes >= 0, codes, len(customers.names) + owners)
-        if len(both := np.intersect1d(owners[sides == 0], owners[sides == 1])):
+        is_on_side = np.zeros((3, len(customers.names) + len(data)), bool)
+        is_on_side[sides, owners] = True
+        if len(both := np.flatnonzero(is_on_side[0] & is_on_side[1])):
             raise InputError(
                 f"Customer {customers.name(both[0])!r} is in both groups, {names[0]!r} and "
                 f"{names[1]!r}. The test needs each customer in one."
             )
-    rows = np.lexsort((owners, sides))[np.count_nonzero(sides < 0) :]
+    # One sort of plain integers, by side, owner and row, is far quicker than `np.lexsort`.
+    rows = np.flatnonzero(sides >= 0)
+    places = sides[rows] * (int(owners.max()) + 1) + owners[rows]
+    rows = np.sort(places * len(data) + rows) % len(data)
     is_new = np.diff(owners[rows], prepend=-1) != 0
     noun = "customer" if customers else "basket"
-    units = Units(
-        data.take(rows), is_new.cumsum(dtype=np.uint32) - 1, sides[rows[is_new]] == 0, noun
-    )
-    return units, names
+    numbers = is_new.cumsum(dtype=np.uint32) - 1
+    return Units(data, rows, numbers, sides[rows[is_new]] == 0, noun), names
 
 
 def _sides(groups: Tags, wanted: Sequence[str]) -> tuple[Ints, list[str]]:
     """For each basket 0 or 1, or -1 if it takes no part."""
-    present = {groups.name(code): code for code in np.unique(groups.codes) if code >= 0}
+    codes = np.flatnonzero(np.bincount(groups.codes + 1)[1:]).tolist()
+    present = {groups.name(code): code for code in codes}
     found = ", ".join(map(repr, list(present)[:_GROUPS_LISTED])) + ", …" * (
         len(present) > _GROUPS_LISTED
     )
