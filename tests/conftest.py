@@ -50,3 +50,15 @@ def tiny_blocks(monkeypatch):
     monkeypatch.setattr(sources, "_BLOCK_BYTES", 16)
     monkeypatch.setattr(text, "_SAMPLE_BYTES", 100)
     monkeypatch.setattr(delimited, "_CHUNK_BYTES", 1)
+
+
+@pytest.fixture
+def inline_cluster(monkeypatch):
+    """An address at which tasks run in this process, on a folder cut into a few buckets."""
+    from tests.test_shards import InlineCluster
+    from utilmine.cluster import connection, spread
+
+    monkeypatch.setattr(connection, "Cluster", InlineCluster)
+    monkeypatch.setattr(spread, "_FEWEST_LINES", 1)
+    monkeypatch.setattr(spread, "_MOST_BUCKETS", 3)
+    return "inline"

@@ -123,7 +123,7 @@ def test_an_endless_workbook_or_parquet_stream_is_refused(monkeypatch):
 
 
 def test_files_that_unpack_too_far_are_refused(save, monkeypatch):
-    monkeypatch.setattr(limits, "GZIP_FREE_BYTES", 2**20)
+    monkeypatch.setattr(limits, "UNPACKED_FREE_BYTES", 2**20)
     monkeypatch.setattr(limits, "HELD_BYTES", 2**20)
     with pytest.raises(um.LimitError, match="over 200 times its size"):
         um.read_baskets(save(gzip.compress(ROWS.encode() + b"\n" * 2**25)))

@@ -19,10 +19,12 @@ from utilmine.data.runs import places_by_code
 from utilmine.data.summary import Summary
 from utilmine.errors import ClusterError, InputError
 from utilmine.options.reading import ReadOptions
-from utilmine.reading.column import plain, trimmed
-from utilmine.reading.frames import ROW_NUMBERS, Part, scan_parquet
+from utilmine.reading.cells import as_ids, plain
+from utilmine.reading.columnar import ParquetFiles
+from utilmine.reading.frames import ROW_NUMBERS, Part, by_place
 from utilmine.reading.labels import item_codes
-from utilmine.reading.lines import baskets_of, explained, read_lines, sequences_of
+from utilmine.reading.lines import baskets_of, read_lines, sequences_of
+from utilmine.reading.parts import explained
 from utilmine.reading.roles import ColumnRequest, fold
 from utilmine.reading.table import NoRowsError
 from utilmine.runtime.jit import Ints
@@ -39,15 +41,17 @@ class Folder:
         if not self.path.is_dir():
             raise InputError(f"A worker has no folder {self.path}. All must see it at that path.")
         with explained():
-            return int(scan_parquet(self.path).select(pl.len()).collect().item())
+            return int(ParquetFiles(self.path).table.select(pl.len()).collect().item())
 
     def deal(self, start: int, stop: int, buckets: int) -> "Dealt":
         with explained():
-            table = scan_parquet(self.path)
-            headers = table.collect_schema().names()
-            keys = self.request.places_of("customer" if self.has_steps else "basket", headers)
+            files = ParquetFiles(self.path)
+            headers, keys = (
+                files.headers,
+                self.request.places_of(self.request.row_role, files.headers),
+            )
             places = [p for p, name in enumerate(headers) if fold(name) in self.request.may_use]
-            lines = table.slice(start, stop - start).select(pl.nth(p).alias(str(p)) for p in places)
+            lines = by_place(files.table.slice(start, stop - start), places)
             frame = lines.collect().with_row_index(ROW_NUMBERS)
             ids = pl.DataFrame([_id(frame[str(key)], headers[key]) for key in keys])
         # Lines without an id are only counted, so they may go anywhere.
@@ -60,9 +64,10 @@ class Folder:
         if len({piece.hash_check for piece in pieces}) > 1:
             raise ClusterError("The workers hash ids differently. Give all the same Polars.")
         lines = pl.concat(map(Piece.numbered, pieces))
-        part = Part(pieces[0].headers, partial(_chunks, lines), str(self.path))
+        part = Part(pieces[0].headers, partial(_chunks, lines), name=str(self.path))
         try:
-            table = read_lines([part], self.request, self.options, names_parts=False, threads=1)
+            with explained():
+                table = read_lines([part], self.request, self.options, False, 1, is_whole=False)
             forms = {
                 column.header: column.forms for each in table.columns.values() for column in each
             }
@@ -140,7 +145,7 @@ def _hash_check() -> int:
 
 def _id(cells: pl.Series, header: str) -> pl.Series:
     """Equal for all cells that name one basket or customer."""
-    return trimmed(plain(cells, header, is_essential=True)).alias(cells.name)
+    return as_ids(plain(cells, header)).alias(cells.name)
 
 
 def _chunks(lines: pl.DataFrame, places: list[int]) -> Iterator[pl.DataFrame]:

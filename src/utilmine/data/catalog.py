@@ -15,6 +15,8 @@ from utilmine import limits
 from utilmine.errors import UsageError
 from utilmine.runtime.jit import Codes
 
+# The id 17850 as pandas and spreadsheets save it. 17.000 may be in thousands, and is left alone.
+WHOLE_NUMBER = r"^(0|-?[1-9][0-9]*)\.00?$"
 _SUGGESTIONS = 5
 _ALL_INTEGERS = re.compile(r"(?:[-+]?[0-9]{1,4000}\n)*+")
 
@@ -47,8 +49,9 @@ class Catalog:
     def matches(self, item: str) -> list[int]:
         """The codes that a user may mean: by exact id, or else by id or name in any case."""
         text = unicodedata.normalize("NFC", item).strip()
-        if text in self._code_of_id:
-            return [self._code_of_id[text]]
+        for spelling in (text, re.sub(WHOLE_NUMBER, r"\1", text)):
+            if spelling in self._code_of_id:
+                return [self._code_of_id[spelling]]
         codes = self._codes_of_label.get(text.lower(), [])
         return [code for code in codes if self.names[code] == text] or codes
 

@@ -22,13 +22,12 @@ class Amounts(NamedTuple):
     scale: int
     rounded: bool = False
 
-    def times(self, other: "Amounts") -> "Amounts":
-        scale, rounded = self.scale + other.scale, self.rounded or other.rounded
-        if _largest(self.units) * _largest(other.units) >= MAX_TOTAL:
-            estimate = self.units.astype(np.float64) * other.units
-            if np.abs(estimate).max() >= MAX_TOTAL:
-                return _rounded_to_fit(estimate, scale)
-        return Amounts(self.units * other.units, scale, rounded)
+    def times(self, other: "Amounts") -> "Amounts | None":
+        """None if the exact products would not fit."""
+        scale = self.scale + other.scale
+        if scale > 2 * MAX_DECIMALS or _largest(self.units) * _largest(other.units) >= MAX_TOTAL:
+            return None
+        return Amounts(self.units * other.units, scale, self.rounded or other.rounded)
 
     def minus(self, other: "Amounts") -> "Amounts":
         left, right = aligned([self, other])
@@ -126,8 +125,3 @@ def _shifted(units: Ints, places: Ints) -> tuple[Ints, bool]:
     step = 10 ** np.maximum(-places, 0)
     shifted = np.sign(units) * ((np.abs(units) + step // 2) // step)
     return shifted, bool((shifted * step != units).any())
-
-
-def _rounded_to_fit(units: Floats, scale: int) -> Amounts:
-    coarser = finest_scale(float(np.abs(units).max()) / 10**scale, scale)
-    return Amounts(np.rint(units / 10.0 ** (scale - coarser)).astype(np.int64), coarser, True)

@@ -4,18 +4,22 @@ A column becomes a short list of values and four bytes a row. Trimming, number f
 like are then settled once a value rather than once a row, and for the column as a whole.
 """
 
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from utilmine.errors import InputError
-from utilmine.reading.distinct import number_distinct
-from utilmine.runtime.jit import Codes, Ints, Marks
+from utilmine.reading.cells import MIXED, as_ids, as_number_text, as_text, plain, trimmed
+from utilmine.reading.roles import NUMBER_ROLES
+from utilmine.runtime.jit import Codes, Ints, Marks, kernel, prefetch
 
 _FEW_VALUES = 1 << 22
-# Fixed-width exports pad with NUL, and joined files leave byte-order marks inside.
-_PADDING = " \t\r\n\x00\u00a0\u202f\u3000\ufeff"
+
+
+class AmbiguityError(InputError):
+    """More rows of the same column might have settled it."""
 
 
 class Column(NamedTuple):
@@ -50,18 +54,26 @@ class Column(NamedTuple):
             origins=self.origins.filter(used),
         )
 
-    def refuse(self, is_bad: pl.Series, problem: str) -> None:
+    def with_blank_row(self) -> "Column":
+        return self._replace(
+            values=self.values.extend_constant(None, 1),
+            codes=np.append(self.codes, np.uint32(len(self.values))),
+            origins=pl.concat([self.origins, self.origins.clear(1)]),
+        )
+
+    def refuse(self, is_bad: pl.Series, problem: str, error: type[InputError] = InputError) -> None:
         """Raise an error for the first row whose value is marked, if there is one."""
         if is_bad.any():
             code = int(self.codes[is_bad.fill_null(False).to_numpy()[self.codes].argmax()])
             (row, file), text = self.origins.row(code), str(self.values[code])[:60]
             where = f"Row {row:,}{f' of {file}' if file else ''}, column {self.header!r}"
-            raise InputError(f"{where}: {text!r} {problem}")
+            raise error(f"{where}: {text!r} {problem}")
 
 
 class ColumnBuilder:
-    def __init__(self, header: str, is_essential: bool) -> None:
-        self._header, self._is_essential = header, is_essential
+    def __init__(self, header: str, role: str, is_essential: bool) -> None:
+        self._header, self._role, self._is_essential = header, role, is_essential
+        self._as_text = as_number_text if role in NUMBER_ROLES else as_text
         self._values: list[pl.Series] = []
         self._origins: list[pl.DataFrame] = []
         self._codes: list[Codes] = []
@@ -70,11 +82,17 @@ class ColumnBuilder:
 
     def add(self, cells: pl.Series, rows: pl.Series | int, file: str) -> None:
         """`rows` are the numbers that the user knows the cells by, or the first of a run."""
-        firsts, codes = number_distinct(cells := plain(cells, self._header, self._is_essential))
+        cells = plain(cells, self._header, self._is_essential)
+        if cells.dtype == MIXED and self._role not in NUMBER_ROLES:
+            cells = as_text(cells)
+        firsts, codes = number_distinct(cells)
         numbers = pl.Series(firsts + rows) if isinstance(rows, int) else rows.gather(firsts)
-        self._values.append(trimmed(cells.gather(firsts)))
+        values = cells.gather(firsts)
+        values = self._as_text(values) if values.dtype == MIXED else values
+        is_id = self._role not in (*NUMBER_ROLES, "time", "name")
+        self._values.append(as_ids(values) if is_id else trimmed(values))
         self._origins.append(
-            numbers.to_frame("row").with_columns(file=pl.lit(file, pl.Categorical))
+            numbers.cast(pl.Int64).to_frame("row").with_columns(file=pl.lit(file, pl.Categorical))
         )
         codes += self._count
         self._codes.append(codes)
@@ -90,8 +108,12 @@ class ColumnBuilder:
         return Column(self._header, self._joined_values(), codes, origins, trusts_points, set())
 
     def _joined_values(self) -> pl.Series:
-        is_mixed = len({part.dtype for part in self._values}) > 1
-        return pl.concat(map(as_text, self._values) if is_mixed else self._values, rechunk=True)
+        parts = self._values
+        types = {part.dtype for part in parts if part.null_count() < len(part)} or {parts[0].dtype}
+        if len(types) > 1 and not all(dtype.is_integer() for dtype in types):
+            return pl.concat(map(self._as_text, parts), rechunk=True)
+        dtype = types.pop() if len(types) == 1 else pl.Int128()
+        return pl.concat((part.cast(dtype, strict=False) for part in parts), rechunk=True)
 
     def _merge_values(self) -> None:
         """In unsorted input every chunk repeats the same ids, which would outgrow the codes."""
@@ -100,30 +122,41 @@ class ColumnBuilder:
         self._origins = [pl.concat(self._origins)[firsts]]
         # Values that were merged before keep their numbers, unless they have become text since.
         is_stable = (merged[: self._merged_count] == np.arange(self._merged_count)).all()
-        for codes in self._codes[self._merged_chunks * is_stable :]:
+        for codes in self._codes[self._merged_chunks if is_stable else 0 :]:
             merged.take(codes, out=codes)
         self._count = self._merged_count = len(firsts)
         self._merged_chunks = len(self._codes)
 
 
-def plain(cells: pl.Series, header: str, is_essential: bool) -> pl.Series:
-    """Text, numbers or times. A column that the job can do without is blank if it is none."""
-    if cells.dtype.is_nested() or cells.dtype == pl.Object:
-        if is_essential:
-            raise InputError(f"Column {header!r} holds {cells.dtype}. Give one plain value a row.")
-        return pl.repeat(None, len(cells), dtype=pl.String, eager=True)
-    is_text = cells.dtype in (pl.Categorical, pl.Enum, pl.Binary, pl.Null)
-    return cells.cast(pl.String) if is_text else cells
+def number_distinct(cells: pl.Series) -> tuple[Codes, Codes]:
+    """The place where each value first appears, ascending; and each cell's number among those.
+
+    This is several times faster than grouping and joining.
+    """
+    for seed in count():
+        slots = np.zeros(2 << len(cells).bit_length(), np.uint32)
+        firsts, codes = (np.empty(len(cells), np.uint32) for _ in range(2))
+        hashes = cells.hash(seed).to_numpy(writable=True).view(np.int64)
+        firsts = firsts[: _number_hashes(hashes, slots, firsts, codes)].copy()
+        if cells.gather(firsts).gather(codes).equals(cells):  # Or else two hashes collided.
+            break
+    return firsts, codes
 
 
-def as_text(values: pl.Series) -> pl.Series:
-    """Ids as text. pandas turns whole numbers into floats when one is missing: undo that."""
-    text = values.cast(pl.String)
-    return text.str.strip_suffix(".0") if values.dtype.is_float() else text
-
-
-def trimmed(values: pl.Series) -> pl.Series:
-    """Without outer spaces, and null where blank."""
-    if values.dtype == pl.String:
-        return values.str.strip_chars(_PADDING).replace("", None)
-    return values.fill_nan(None) if values.dtype.is_float() else values
+@kernel
+def _number_hashes(hashes: Ints, slots: Codes, firsts: Codes, codes: Codes) -> int:
+    """A slot holds a number plus 1. The distinct hashes move to the front as they are met."""
+    distinct, mask, last, code = 0, len(slots) - 1, 0, 0
+    for row in range(len(hashes)):
+        prefetch(slots, hashes[min(row + 16, len(hashes) - 1)] & mask)
+        if hashes[row] != last or not row:
+            last = hashes[row]
+            slot = last & mask
+            while slots[slot] and hashes[slots[slot] - 1] != last:
+                slot = (slot + 1) & mask
+            if not slots[slot]:
+                hashes[distinct], firsts[distinct], slots[slot] = last, row, distinct + 1
+                distinct += 1
+            code = slots[slot] - 1
+        codes[row] = code
+    return distinct

@@ -3,18 +3,23 @@
 import csv
 import io
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 
 import numpy as np
 import polars as pl
 
 from utilmine.errors import InputError
-from utilmine.reading.headers import Header
+from utilmine.reading.frames import Cells, Grid, Part, frame_of
+from utilmine.reading.layouts import Header, find_header, find_separator, split_rows
+from utilmine.reading.roles import ColumnRequest
 from utilmine.reading.text import Text
+from utilmine.runtime.jit import Bytes, Codes, Marks, helper, kernel, unsigned
 
 _CHUNK_BYTES = 1 << 25
 _LONGEST_QUOTE = 1 << 22
-_QUOTE = ord('"')
+_QUOTE, _NEWLINE, _RETURN, _SPACE, _ZERO, _POINT = b'"\n\r 0.'
+_FALSE = tuple(b"false")
 # Fields read past the header's last, to catch a row whose columns have shifted.
 _SPARE_FIELDS = 3
 
@@ -22,15 +27,42 @@ _SPARE_FIELDS = 3
 class _OpenQuoteError(Exception):
     """Its argument is the number of sound rows before it in the chunk."""
 
+    def below(self, row: int) -> InputError:
+        return InputError(f"Row {row + self.args[0]:,} has a quote that is not properly closed.")
 
-def read_delimited(text: Text, header: Header, places: list[int]) -> Iterator[pl.DataFrame]:
-    """The given columns, in chunks, with a row for every row below the header."""
-    row = header.line + 1  # The number of the next row, which at first is the header.
+
+def open_delimited(text: Text, request: ColumnRequest) -> Part:
+    header, lines = find_header(text.first_lines, request), text.first_lines
+    skipped = 0 if request.no_header else 1
+
+    def head() -> pl.DataFrame:
+        rows = split_rows(lines[header.line :], header.separator)[skipped:]
+        return frame_of(
+            pl.Series([row[n] or None if n < len(row) else None for row in rows], dtype=pl.String)
+            for n in range(len(header.names))
+        )
+
+    def grid() -> Grid:
+        separator, top = find_separator(lines) or " ", int(lines[0].startswith("sep="))
+        read = partial(_read_cells, text, Header(top, separator, [], 0))
+        return Grid(split_rows(lines[top:], separator), read, separator=separator)
+
+    read = partial(_read_columns, text, header, skipped)
+    # Where commas separate the fields, they are hardly the decimal mark too.
+    first_row, trusts_points = header.line + 1 + skipped, header.separator == ","
+    return Part(header.names, read, head, grid, "", first_row, trusts_points)
+
+
+def _read_columns(
+    text: Text, header: Header, skipped: int, places: list[int]
+) -> Iterator[pl.DataFrame]:
+    """The given columns, in chunks, with a row for every row but the `skipped` header."""
+    row = header.line + 1  # The number of the next row.
     try:
         for number, content in enumerate(_whole_rows(text, header)):
             chunk = _parsed(content, header, places)
             if not number:
-                chunk, row = chunk[1:], row + 1
+                chunk, row = chunk[skipped:], row + skipped
             if len(overlong := chunk["overlong"].arg_true()):
                 raise InputError(
                     f"Row {row + overlong[0]:,} has more fields than the header. "
@@ -39,8 +71,80 @@ def read_delimited(text: Text, header: Header, places: list[int]) -> Iterator[pl
             row += chunk.height
             yield chunk.drop("overlong")
     except _OpenQuoteError as error:
-        row += error.args[0]
-        raise InputError(f"Row {row:,} has a quote that is not properly closed.") from None
+        raise error.below(row) from None
+
+
+def _read_cells(
+    text: Text, header: Header, labels: list[int], drops_zeros: bool
+) -> Iterator[Cells]:
+    """CSV readers want a width, and spend as long on an empty cell as on an item."""
+    row, separator = header.line + 1, ord(header.separator)
+    keeps_zeros = np.array([place in labels for place in range(max(labels, default=0) + 1)])
+    try:
+        for content in _whole_rows(text, header):
+            rows, places = (np.empty(len(content) // 2 + 1, np.uint32) for _ in range(2))
+            lines = np.empty(len(content), np.uint8)
+            source = np.frombuffer(content, np.uint8)
+            count, size, height = _list_cells(
+                source, separator, drops_zeros, keeps_zeros, lines, rows, places
+            )
+            values = _parsed(lines[:size].tobytes(), Header(0, "\x1f", ["cell"], 0), [0])["0"]
+            rows, places, columns = rows[:count], places[:count], []
+            for label in labels:
+                cells = np.flatnonzero(places == label)
+                blanks = pl.repeat(None, height, dtype=pl.String, eager=True)
+                columns.append(blanks.scatter(rows[cells], values.gather(cells)))
+            is_item = ~np.isin(places, labels)
+            yield Cells(height, columns, rows[is_item], places[is_item], values.filter(is_item))
+            row += height
+    except _OpenQuoteError as error:
+        raise error.below(row) from None
+
+
+@kernel
+def _list_cells(
+    text: Bytes,
+    separator: int,
+    drops_zeros: bool,
+    keeps_zeros: Marks,
+    lines: Bytes,
+    rows: Codes,
+    places: Codes,
+) -> tuple[int, int, int]:
+    """Copy each filled cell to a line of its own. Return the counts of cells, bytes and rows."""
+    count = size = row = place = start = 0
+    is_quoted = False
+    for at in range(len(text)):
+        byte = text[at]
+        is_quoted ^= byte == _QUOTE
+        if (byte != separator and byte != _NEWLINE) or is_quoted:
+            continue
+        end = at - (byte == _NEWLINE and at > start and text[at - 1] == _RETURN)
+        may_drop = drops_zeros and not (place < len(keeps_zeros) and keeps_zeros[place])
+        if end > start and not (may_drop and _is_zero(text, start, end - start)):
+            for offset in range(unsigned(end - start)):
+                lines[unsigned(size) + offset] = text[unsigned(start) + offset]
+            size += end - start + 1
+            lines[size - 1], rows[count], places[count] = _NEWLINE, row, place
+            count += 1
+        place += end > start or separator != _SPACE  # A run of spaces is one separator.
+        start = at + 1
+        if byte == _NEWLINE:
+            row, place = row + 1, 0
+    return count, size, row
+
+
+@helper
+def _is_zero(text: Bytes, start: int, length: int) -> bool:
+    """The usual spellings: 0, 0.0 and false."""
+    if length == 1:
+        return bool(text[unsigned(start)] == _ZERO)
+    if length == 3:
+        return bool(text[start] == text[start + 2] == _ZERO and text[start + 1] == _POINT)
+    is_false = length == len(_FALSE)
+    for offset in range(len(_FALSE) * is_false):
+        is_false &= text[unsigned(start + offset)] | 32 == _FALSE[offset]
+    return is_false
 
 
 def _parsed(content: bytes, header: Header, places: list[int]) -> pl.DataFrame:

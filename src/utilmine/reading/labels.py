@@ -8,7 +8,8 @@ import polars as pl
 from utilmine.data.catalog import Catalog, build_catalog
 from utilmine.data.database import Tags
 from utilmine.data.runs import count_codes
-from utilmine.reading.column import Column, as_text
+from utilmine.reading.cells import as_text
+from utilmine.reading.column import Column
 from utilmine.reading.table import Table
 from utilmine.runtime.jit import Codes, Ints
 
@@ -54,13 +55,14 @@ def read_tags(column: Column, baskets: Codes, ids: Tags, role: str) -> Tags | No
     return Tags(names, tags.astype(np.int64), conflict, column.header) if names else None
 
 
-def read_time_tags(times: Ints, column: Column, baskets: Codes, count: int) -> Tags:
-    """Each basket's earliest time, given those of the column's values, where blanks are NaT."""
-    moments = times.view("datetime64[us]")
-    names = np.unique(moments[~np.isnat(moments)])
-    codes = np.full(count, len(names))
-    np.minimum.at(codes, baskets, names.searchsorted(moments)[column.codes])
-    return Tags(names, np.where(codes < len(names), codes, -1), header=column.header)
+def read_time_tags(moments: Ints, codes: Codes, baskets: Codes, count: int, header: str) -> Tags:
+    """Each basket's earliest time, given each line's code among ascending moments, or past them."""
+    names = np.unique(moments)
+    places = np.append(names.searchsorted(moments), len(names))
+    earliest = np.full(count, len(names))
+    np.minimum.at(earliest, baskets, places[codes])
+    earliest[earliest == len(names)] = -1
+    return Tags(names.view("datetime64[us]"), earliest, header=header)
 
 
 def spellings_of(column: Column) -> pl.Series:
@@ -130,7 +132,8 @@ def item_codes(ids: pl.Series, spellings: pl.Series, case_sensitive: bool) -> Co
 
 
 def dense_ranks(values: pl.Series) -> Codes:
-    return (values.rank("dense") - 1).cast(pl.UInt32).to_numpy()
+    """A blank comes last."""
+    return (values.rank("dense") - 1).fill_null(len(values)).cast(pl.UInt32).to_numpy()
 
 
 def _commonest(keys: object, labels: pl.Series, counts: object) -> pl.DataFrame:

@@ -1,12 +1,10 @@
 """A table's lines into baskets or sequences."""
 
-import contextlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 
 import numpy as np
-import polars as pl
 
 from utilmine.data.baskets import Baskets, from_runs
 from utilmine.data.database import Tags
@@ -14,25 +12,49 @@ from utilmine.data.entries import group_lines
 from utilmine.data.money import Amounts
 from utilmine.data.runs import offsets_of
 from utilmine.data.sequences import Sequences
-from utilmine.errors import InputError
 from utilmine.options.reading import ReadOptions
-from utilmine.reading import labels
+from utilmine.reading import cleaning, labels
 from utilmine.reading.frames import Part
-from utilmine.reading.products import divide_roles, join_products, open_products
-from utilmine.reading.roles import ColumnRequest
-from utilmine.reading.sources import open_source
+from utilmine.reading.joins import Join, divide_roles, join_products, open_products
+from utilmine.reading.nested import Shaping
+from utilmine.reading.parts import explained, open_parts
+from utilmine.reading.roles import ColumnRequest, fold
+from utilmine.reading.shapes import as_lines
+from utilmine.reading.sources import Opened, open_source
 from utilmine.reading.table import Table, read_table
-from utilmine.reading.times import read_local_times, read_times
+from utilmine.reading.times import holds_dates, read_local_times, read_times
 from utilmine.reading.values import line_values
 from utilmine.runtime.jit import Codes
 
 
-@contextlib.contextmanager
-def explained() -> Iterator[None]:
-    try:
-        yield
-    except pl.exceptions.PolarsError as error:
-        raise InputError(f"Cannot read the table: {str(error).splitlines()[0]}") from None
+def read_tables(
+    sources: Iterable[Opened],
+    request: ColumnRequest,
+    options: ReadOptions,
+    names_parts: bool,
+    threads: int,
+) -> Baskets | Sequences:
+    with explained():
+        parts = _parts_of_lines(sources, request, options)
+        table = read_lines(parts, request, options, names_parts, threads, is_whole=True)
+    data = (sequences_of if request.has_steps else baskets_of)(table, options, threads)
+    if table.labels is not None and options.split is None and not options.level:
+        cleaning.refuse_joined_items(table.labels, data)
+    return data
+
+
+def _parts_of_lines(
+    sources: Iterable[Opened], request: ColumnRequest, options: ReadOptions
+) -> Iterator[Part]:
+    shaping, joins = Shaping(request, options), list[Join]()
+    for part in (each for source in sources for each in open_parts(source, request, options.sheet)):
+        part = as_lines(part, shaping)
+        part = cleaning.filled_down(part, request) if options.fill_down else part
+        for number, source in enumerate(options.join):
+            if number == len(joins):
+                joins.append(Join(source, part, request, options))
+            part = joins[number].onto(part)
+        yield part
 
 
 def read_lines(
@@ -41,24 +63,34 @@ def read_lines(
     options: ReadOptions,
     names_parts: bool,
     threads: int,
+    is_whole: bool,
 ) -> Table:
-    """The usable lines of all the parts, with the product table joined."""
+    """The usable lines, with the product table joined. Only a whole table shows its habits."""
     products, parts = None, iter(parts)
-    with explained():
-        if options.items is not None:
-            products, offered = open_products(open_source(options.items), request, options)
-            parts = chain([first_part := next(parts)], parts)
-            request, offered = divide_roles(request, first_part.headers, offered)
-        table = read_table(parts, request, names_parts, threads)
-        table.keeps_time = "time" in (*request.required, *request.optional)
-        strict = [
-            role for role in table.columns if role != "level" and role not in request.may_be_blank
-        ]
-        table.skip_blanks(strict)
-        if products:
-            join_products(table, products, offered, options.case_sensitive)
+    if options.items is not None:
+        source = open_source(options.items, options.encoding)
+        products, offered = open_products(source, request, options)
+        parts = chain([first_part := next(parts)], parts)
+        request, offered = divide_roles(request, first_part.headers, offered)
+    table = read_table(parts, request, names_parts, threads)
+    table.keeps_time = "time" in (*request.required, *request.optional)
+    times = table.columns.get("time", [])
+    is_pair = [fold(column.header) for column in times] == ["date", "time"]
+    if is_pair and holds_dates(times[1], options.time_format):
+        del times[0]
+    strict = [role for role in table.columns if role not in ("level", *request.may_be_blank)]
+    if is_whole and not options.fill_down:
+        cleaning.refuse_first_line_ids(table, strict, options, request.has_steps)
+    cleaning.share_within_baskets(table, [*strict, "where"], options)
+    if request.has_steps:
+        table.columns.pop("basket", None)
+    table.skip_blanks(strict)
+    cleaning.keep_wanted(table, options)
+    if products:
+        join_products(table, products, offered, options.case_sensitive)
     if "level" in table:
         table.skip({f"no {table['level'].header}": table["level"].is_blank()})
+    cleaning.refuse_error_cells(table, [*strict, "level"])
     return table
 
 
@@ -68,8 +100,9 @@ def baskets_of(table: Table, options: ReadOptions, threads: int) -> Baskets:
     ids = labels.read_ids(table.columns["basket"], numbers)
     tags = {"id": ids} | _tags(table, ("customer", "group"), numbers, ids)
     if "time" in table and table.keeps_time:
-        times = read_local_times(table["time"], options.time_format)
-        tags["time"] = labels.read_time_tags(times, table["time"], numbers, len(ids.codes))
+        times, header = read_local_times(table.columns["time"], options), table["time"].header
+        count = len(ids.codes)
+        tags["time"] = labels.read_time_tags(times.numbers, times.ranks, numbers, count, header)
     return replace(_grouped(table, options, amounts, numbers, threads), tags=tags)
 
 
@@ -82,14 +115,12 @@ def _tags(table: Table, roles: tuple[str, ...], rows: Codes, ids: Tags) -> dict[
 
 def sequences_of(table: Table, options: ReadOptions, threads: int) -> Sequences:
     amounts = line_values(table, options)
-    customers, time = labels.number_groups([table["customer"]]), table["time"]
-    times = read_times(time, options.time_format, options.step, options.decimal)
-    numbers = labels.number_pairs(
-        customers, labels.dense_ranks(pl.Series(times.numbers))[time.codes]
-    )
+    customers = labels.number_groups([table["customer"]])
+    times = read_times(table.columns["time"], options, options.step)
+    numbers = labels.number_pairs(customers, times.ranks)
     line_of_step = labels.some_lines(numbers)
     first_steps = offsets_of(np.bincount(customers[line_of_step]))
-    dates = times.numbers[time.codes[line_of_step]] if times.are_dates else None
+    dates = times.numbers[times.ranks[line_of_step]] if times.are_dates else None
     ids = labels.read_ids([table["customer"]], customers)
     tags = {"id": ids} | _tags(table, ("group",), customers, ids)
     sequences = Sequences.of_steps(

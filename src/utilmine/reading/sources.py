@@ -1,31 +1,57 @@
 """Opening what the user points at, and telling by its content what kind it is."""
 
 import contextlib
-import gzip
+import glob
+import importlib
 import io
+import lzma
 import os
+import re
 import sys
+import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
 from itertools import chain
-from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from pathlib import Path, PurePosixPath
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
 
 from utilmine import limits
 from utilmine.errors import InputError
 from utilmine.reading.text import Text
 
-# A path ("-" is standard input), an open file, a Polars, pandas or Arrow table, or a list of them.
+# A path ("-" is standard input), an open file, a table, Python lists or dicts; or a list of these.
 Source: TypeAlias = Any
 
+PARQUET_MARK = b"PAR1"
 _BLOCK_BYTES = 1 << 19
-_GZIP, _PARQUET = b"\x1f\x8b", b"PAR1"
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_COMPRESSIONS = re.compile(
+    rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh\d1AY&SY)|(?P<lzma>\xfd7zXZ\x00)|(?P<zstd>\x28\xb5\x2f\xfd)"
+)
+_ZIP_MARK, _OLD_WORKBOOK_MARK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_PAPERWORK = re.compile(r"readme.*|licen[cs]e.*|.*\.(md|pdf|docx?|html?|png|jpe?g)", re.IGNORECASE)
+_READ_ERRORS = OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile
 
 
-class Parquet(NamedTuple):
+@dataclass
+class Binary:
+    """A file that cannot be read from start to end: where it lies, or else all of its bytes."""
+
     path: Path
     content: Path | bytes
+
+
+class Parquet(Binary):
+    """A file, or a folder of them."""
+
+
+class Feather(Binary): ...
+
+
+class Sqlite(Binary): ...
 
 
 class Workbook(NamedTuple):
@@ -33,24 +59,37 @@ class Workbook(NamedTuple):
     content: bytes
 
 
-class Frame(NamedTuple):
-    table: Any
+class Archive(NamedTuple):
+    """A zip of several files."""
+
+    path: Path
+    openers: dict[str, Callable[[], "Opened"]]
 
 
-Opened: TypeAlias = Text | Parquet | Workbook | Frame
+class InMemory(NamedTuple):
+    data: Any
+
+
+Opened: TypeAlias = Text | Binary | Workbook | Archive | InMemory
+_BINARIES = {
+    PARQUET_MARK: Parquet,
+    b"ARROW1": Feather,
+    b"\xff\xff\xff\xff": Feather,
+    b"SQLite format 3\0": Sqlite,
+}
 
 
 def each_source(source: Source) -> list[Source]:
-    sources = list(source) if isinstance(source, list | tuple) else [source]
-    paths = [path.resolve() for path in paths_of(sources)]
+    sources = _listed(source)
+    paths = [Path(each).expanduser().resolve() for each in sources if _is_path(each)]
     if not sources or len(set(paths)) < len(paths):
-        raise InputError("A file is given twice." if sources else "No file is given.")
+        raise InputError("A file is given twice." if sources else "No file or data is given.")
     return sources
 
 
 def paths_of(*sources: Source) -> tuple[Path, ...]:
-    flat = [each for s in sources for each in (s if isinstance(s, list | tuple) else [s])]
-    return tuple(Path(each).expanduser() for each in flat if isinstance(each, str | os.PathLike))
+    flat = chain.from_iterable(map(_listed, sources))
+    return tuple(Path(each).expanduser() for each in flat if _is_path(each))
 
 
 def is_folder(source: Source) -> bool:
@@ -60,35 +99,103 @@ def is_folder(source: Source) -> bool:
     return is_one and os.path.isdir(paths[0])  # noqa: PTH112 (Path.is_dir can raise.)
 
 
-def open_source(source: Source) -> Opened:
-    if not (paths := paths_of(source)) and not hasattr(source, "readline"):
-        return Frame(source)
-    is_file = bool(paths) and source != "-"
-    path = paths[0] if is_file else Path("the input")
-    if is_file and is_folder(path):
+def _is_path(source: Source) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def _listed(source: Source) -> list[Source]:
+    """A list of baskets or records is one source; any other list is several."""
+    if not isinstance(source, list | tuple):
+        return _matching(source)
+    if source and isinstance(source[0], list | tuple | set | frozenset | Mapping | np.ndarray):
+        return [source]
+    return [match for each in source for match in _matching(each)]
+
+
+def _matching(source: Source) -> list[Source]:
+    """Shells on Windows leave wildcards to the program. A file of that very name comes first."""
+    if not isinstance(source, str) or not re.search("[*?]", source) or os.path.lexists(source):
+        return [source]
+    pattern = os.path.expanduser(source).replace("[", "[[]")  # noqa: PTH111
+    return sorted(glob.glob(pattern)) or [source]  # noqa: PTH207 (The pattern may be absolute.)
+
+
+def open_source(source: Source, encoding: str | None = None) -> Opened:
+    if isinstance(source, io.TextIOBase):
+        encoding = "utf-8"  # As `_Counted` encodes it.
+    if not _is_path(source) and not hasattr(source, "readline"):
+        return InMemory(source)
+    if source == "-" or not _is_path(source):
+        stream = sys.stdin.buffer if source == "-" else source
+        return _open(Path("the input"), partial(contextlib.nullcontext, stream), encoding)
+    if is_folder(path := Path(source).expanduser()):
         return Parquet(path, path)
-    blocks = _read_blocks(path, path if is_file else sys.stdin.buffer if paths else source)
+    return _open(path, partial(path.open, "rb"), encoding, "disk")
+
+
+def _open(
+    path: Path,
+    opener: Callable[[], Any],
+    encoding: str | None,
+    place: Literal["disk", "zip", "stream"] = "stream",
+) -> Opened:
+    blocks = _read_blocks(path, opener)
     start = next(blocks, b"")
     blocks = chain([start], blocks)
-    if start.startswith(_PARQUET):
-        is_plain = is_file and path.is_file() and _starts_with(path, _PARQUET)
-        return Parquet(path, path if is_plain else _held(blocks))
-    if start.startswith(_WORKBOOKS):
-        return Workbook(path, _held(blocks))
-    return Text(path, blocks)
+    if start.startswith(_OLD_WORKBOOK_MARK):
+        return Workbook(path, held(blocks))
+    if not (mark := next(filter(start.startswith, [*_BINARIES, _ZIP_MARK]), None)):
+        return Text(path, blocks, encoding)
+    is_plain = place == "disk" and path.is_file() and starts_with(path, mark)
+    content = path if is_plain else held(blocks)
+    if mark in _BINARIES:
+        return _BINARIES[mark](path, content)
+    return _unzip(path, content, encoding, is_inner=place == "zip")
+
+
+def _unzip(path: Path, content: Path | bytes, encoding: str | None, is_inner: bool) -> Opened:
+    """A workbook is a zip too. A zip of one file stands for that file."""
+    try:
+        archive = zipfile.ZipFile(content if isinstance(content, Path) else io.BytesIO(content))
+    except (*_READ_ERRORS, NotImplementedError, ValueError) as error:
+        raise InputError(f"Cannot read {path} as a workbook or a zip: {error}.") from None
+    size = sum(member.file_size for member in archive.filelist)
+    if any(name.startswith("xl/") or name == "content.xml" for name in archive.namelist()):
+        check_held(size)
+        return Workbook(path, content.read_bytes() if isinstance(content, Path) else content)
+    if is_inner:
+        raise InputError(f"{path} is a zip inside another archive. Unpack it first.")
+    _check_unpacked(size, sum(member.compress_size for member in archive.filelist))
+    openers: dict[str, Callable[[], Opened]] = {}
+    for member in archive.filelist:
+        name = PurePosixPath(member.filename.lstrip("/"))
+        is_hidden = any(part.startswith((".", "__MACOSX")) for part in name.parts)
+        if member.file_size and not is_hidden and not _PAPERWORK.fullmatch(name.name):
+            openers[str(name)] = partial(
+                _open, path / name, partial(archive.open, member), encoding, "zip"
+            )
+    if not openers:
+        raise InputError(f"{path} holds no data.")
+    return Archive(path, openers) if len(openers) > 1 else openers.popitem()[1]()
 
 
 def check_held(size: int) -> None:
-    what = "A workbook, or piped or gzipped Parquet, holds over {} bytes"
+    what = "A workbook, a JSON document, or a piped or compressed binary file holds over {} bytes"
     limits.check(size, limits.HELD_BYTES, what, "Save it as a CSV or plain Parquet file.")
 
 
-def _starts_with(path: Path, mark: bytes) -> bool:
+def _check_unpacked(size: int, packed_size: int) -> None:
+    if size > limits.UNPACKED_FREE_BYTES:
+        what, advice = "A file unpacks to over {} times its size", "Unpack it first."
+        limits.check(size // max(packed_size, 1), limits.UNPACKED_RATIO, what, advice)
+
+
+def starts_with(path: Path, mark: bytes) -> bool:
     with path.open("rb") as file:
         return file.read(len(mark)) == mark
 
 
-def _held(blocks: Iterable[bytes]) -> bytes:
+def held(blocks: Iterable[bytes]) -> bytes:
     content = io.BytesIO()
     for block in blocks:
         content.write(block)
@@ -114,28 +221,21 @@ class _Counted(io.RawIOBase):
         return size
 
 
-def _read_blocks(path: Path, source: Any) -> Iterator[bytes]:
-    """The content, unpacked if it is gzipped."""
+def _read_blocks(path: Path, opener: Callable[[], Any]) -> Iterator[bytes]:
+    """The content, unpacked if it is compressed."""
     try:
-        with source.open("rb") if source is path else contextlib.nullcontext(source) as opened:
-            file: Any = io.BufferedReader(packed := _Counted(opened))
-            if file.peek(2).startswith(_GZIP):
-                file = gzip.GzipFile(fileobj=file)
-            size = 0
-            while block := _next_block(file):
-                if (size := size + len(block)) > limits.GZIP_FREE_BYTES:
-                    what, advice = "A file unpacks to over {} times its size", "Unpack it first."
-                    limits.check(size // packed.count, limits.GZIP_RATIO, what, advice)
+        with opener() as opened:
+            file, size = _unpacked(io.BufferedReader(packed := _Counted(opened))), 0
+            while block := file.read(_BLOCK_BYTES):
+                _check_unpacked(size := size + len(block), packed.count)
                 yield block
-    except (OSError, EOFError, zlib.error) as error:
+    except (*_READ_ERRORS, RuntimeError) as error:  # The last is a zip's password or method.
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', 0) or error}.") from None
 
 
-def _next_block(file: Any) -> bytes:
-    """An even number of bytes that ends in ASCII, and so cuts no character of UTF-8 or UTF-16."""
-    block: bytes = file.read(_BLOCK_BYTES)
-    for _ in range(1000):
-        if block[-1:].isascii() and len(block) % 2 == 0:
-            break
-        block += file.read(1)
-    return block
+def _unpacked(file: Any) -> Any:
+    if not (match := _COMPRESSIONS.match(file.peek(10))):
+        return file
+    if match.lastgroup == "zstd":
+        return importlib.import_module("pyarrow").CompressedInputStream(file, "zstd")
+    return importlib.import_module(str(match.lastgroup)).open(file)

@@ -17,10 +17,9 @@ from utilmine.data.sequences import Sequences
 from utilmine.data.summary import Summary
 from utilmine.errors import InputError
 from utilmine.reading import spmf_scan as scan
+from utilmine.reading.layouts import SpmfForm, remark_on_rows
 from utilmine.reading.sources import Opened
-from utilmine.reading.spmf_forms import SpmfForm
 from utilmine.reading.text import Text
-from utilmine.reading.vocabulary import Vocabulary
 from utilmine.runtime.jit import Bytes, Codes, Ints, Marks, kernel
 from utilmine.runtime.threads import in_order, run_all
 
@@ -34,11 +33,13 @@ class _Scanned(NamedTuple):
     amounts: Amounts
     ends: Ints
     is_last: Marks
+    oddities: Ints
 
 
 def read_spmf(files: Iterable[Opened], form: SpmfForm, threads: int) -> Database:
-    vocabulary, parts, names = Vocabulary(), [], dict[str, str]()
+    vocabulary, parts, names = scan.Vocabulary(), [], dict[str, str]()
     kinds, entries, largest = _byte_kinds(form), 0, 0
+    summary = Summary(str(form))
     for file in files:
         if not isinstance(file, Text):
             raise InputError(f"The first file holds {form}, but another is not text.")
@@ -50,11 +51,21 @@ def read_spmf(files: Iterable[Opened], form: SpmfForm, threads: int) -> Database
             entries += len(part.items)
             largest = max(largest, int(part.items.max(initial=0)))
             limits.check_lines(entries)
+        summary.remarks += file.notes
     if not entries:
         raise InputError(f"{file.path} holds no items.")  # type: ignore[union-attr]
     catalog, items = _encode_items(parts, largest, vocabulary.words(), names, form, threads)
     offsets = np.concatenate([[0], *(part.ends for part in parts)])
-    amounts, summary = summable([part.amounts for part in parts]), Summary(str(form), lines=entries)
+    amounts, summary.lines = summable([part.amounts for part in parts]), entries
+    oddities = np.sum([part.oddities for part in parts], axis=0).tolist()
+    noun = "sequence" if form.is_sequences else "basket"
+    summary.counts[
+        noun, "with a stated total that is not the sum of the values, which were used"
+    ] = oddities[scan.ODD_TOTAL]
+    summary.counts[noun, "with a fourth field, which was ignored"] = oddities[scan.EXTRA_FIELD]
+    if not form.has_values and not form.is_sequences:
+        first = [catalog.names[code] for code in items[: offsets[1]]]
+        summary.remarks.append(remark_on_rows("baskets", first))
     runs = from_runs(offsets, items, amounts, catalog, summary, threads)
     if not form.is_sequences:
         return runs
@@ -81,9 +92,8 @@ def _scan(form: SpmfForm, kinds: Bytes, lines: bytes) -> tuple[bytes, int, int, 
     status, at, runs = scan_lines(text, kinds, form.has_values, block)
     size = block.ends[runs - 1] if runs else 0
     amounts = from_digits(block.digits[:size].copy(), block.decimals[:size])
-    part = _Scanned(
-        block.items[:size].copy(), amounts, block.ends[:runs], block.is_last[:runs].copy()
-    )
+    runs_of_block = block.ends[:runs], block.is_last[:runs].copy()
+    part = _Scanned(block.items[:size].copy(), amounts, *runs_of_block, block.oddities)
     return lines, int(np.count_nonzero(text == ord("\n"))), status, at, part
 
 

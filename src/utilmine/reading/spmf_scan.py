@@ -1,14 +1,26 @@
-"""Kernels that scan SPMF and PAMI text, a block of whole lines at a time."""
+"""Kernels that scan SPMF and PAMI text, a block of whole lines at a time, and number its words."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from utilmine import limits
 from utilmine.data.money import MAX_DECIMALS, MAX_TOTAL
-from utilmine.runtime.jit import Bytes, Codes, Ints, Marks, helper, kernel, unsigned
+from utilmine.runtime.jit import (
+    Bytes,
+    Codes,
+    Ints,
+    Marks,
+    Records,
+    helper,
+    kernel,
+    record,
+    unsigned,
+)
 
 OK, BAD_NUMBER, BAD_COUNT, BAD_FIELDS = range(4)
+ODD_TOTAL, EXTRA_FIELD = range(2)
 # What a byte is to the scanner. A space between words can be part of a PAMI item.
 WORD, INNER_SPACE, BLANK, DELIMITER = range(4)
 _NEWLINE, _COLON, _POINT, _MINUS, _PLUS, _ZERO, _LOWER_E, _OPEN, _CLOSE, _ANGLE = b"\n:.-+0e[]<"
@@ -16,6 +28,7 @@ _STEP_END, _SEQUENCE_END = b"12"
 _COMMENTS = tuple(b"#%@")
 # Ids that are whole numbers below this stand for themselves. Any other id is a word.
 FIRST_WORD = 10_000_000
+_POWERS = tuple(10.0**power for power in range(MAX_DECIMALS + 1))
 
 
 class Block(NamedTuple):
@@ -26,11 +39,13 @@ class Block(NamedTuple):
     decimals: NDArray[np.int8]
     ends: Ints  # Of each basket or step, in entries.
     is_last: Marks  # Whether that step ends its sequence.
+    oddities: Ints  # Lines with an `ODD_TOTAL`, and lines with an `EXTRA_FIELD`.
 
     @classmethod
     def sized(cls, text_bytes: int) -> "Block":
         kinds = "u4", "i8", "i1", "i8", "?"
-        return cls._make(np.empty(text_bytes // 2 + 1, kind) for kind in kinds)
+        arrays = [np.empty(text_bytes // 2 + 1, kind) for kind in kinds]
+        return cls._make([*arrays, np.zeros(2, np.int64)])
 
 
 @kernel
@@ -63,7 +78,8 @@ def scan_baskets(text: Bytes, kinds: Bytes, has_values: bool, block: Block) -> t
 def _scan_values(
     text: Bytes, kinds: Bytes, at: int, block: Block, first: int, stop: int
 ) -> tuple[int, int]:
-    while text[at] != _COLON:  # The stated total, which is recomputed.
+    stated_at = at
+    while text[at] != _COLON:
         if text[at] == _NEWLINE:
             return BAD_FIELDS, at
         at += 1
@@ -75,7 +91,27 @@ def _scan_values(
         if end == at or kinds[text[end]] == WORD:
             return BAD_NUMBER, at
         at = skip_blanks(text, kinds, end)
+    _check_total(text, skip_blanks(text, kinds, stated_at), block, first, stop)
+    if text[at] == _COLON and text[skip_blanks(text, kinds, at + 1)] != _NEWLINE:
+        block.oddities[EXTRA_FIELD] += 1
     return (OK if kinds[text[at]] == DELIMITER else BAD_COUNT), at
+
+
+@helper
+def _check_total(text: Bytes, at: int, block: Block, first: int, stop: int) -> None:
+    """Count a stated total that is the sum neither of the values nor of the positive ones."""
+    _, digits, decimals = scan_number(text, at)
+    whole = places = 0
+    for entry in range(unsigned(first), unsigned(stop)):
+        whole, places = whole + block.digits[entry], places | block.decimals[entry]
+    if whole == digits and not places and not decimals:  # The usual case.
+        return
+    stated, total, gains = digits / _POWERS[decimals], 0.0, 0.0
+    for entry in range(unsigned(first), unsigned(stop)):
+        value = block.digits[entry] / _POWERS[block.decimals[entry]]
+        total, gains = total + value, gains + max(value, 0.0)
+    tolerance = 1e-6 * (abs(stated) + gains)
+    block.oddities[ODD_TOTAL] += min(abs(stated - total), abs(stated - gains)) > tolerance
 
 
 @kernel
@@ -86,11 +122,18 @@ def scan_sequences(
 
     Return the status, the place in `text` that it refers to, and the number of steps.
     """
-    at = entries = steps = step_start = 0
+    at = entries = steps = step_start = line_start = 0
     while at < len(text):
         at = skip_blanks(text, kinds, at)
-        if text[at] in _COMMENTS or _is_stated_total(text, kinds, at):
+        if text[at] in _COMMENTS:
             at = line_end(text, at)
+        elif _is_stated_total(text, kinds, at):
+            at = total_at = line_end(text, at)
+            while text[total_at - 1] != _COLON:
+                total_at -= 1
+            _check_total(text, skip_blanks(text, kinds, total_at), block, line_start, entries)
+        if text[at] == _NEWLINE:
+            line_start = entries
         is_marker = text[at] == _MINUS and text[at + 1] in (_STEP_END, _SEQUENCE_END)
         if text[at] == _NEWLINE or (is_marker and kinds[text[at + 2]] != WORD):
             if entries > step_start:
@@ -193,3 +236,81 @@ def _scan_digits(text: Bytes, at: int, digits: int) -> tuple[int, int, int]:
             dropped += 1
         at += 1
     return at, digits, dropped
+
+
+_WORD_RECORD = record(key="i8", start="i8", length="u4", next="u4")
+_SPELLED_BY_KEY = 7  # Bytes that fit a key without loss.
+
+
+class _Table(NamedTuple):
+    """A hash table of the words met so far, numbered from 1. `text` holds each on a line."""
+
+    heads: Codes
+    words: Records
+    text: Bytes
+    used: Ints  # Words, and bytes of text.
+
+
+class Vocabulary:
+    """Numbers the ids that are not small whole numbers."""
+
+    def __init__(self) -> None:
+        sizes = (1 << 20, "u4"), (1, _WORD_RECORD), (0, "u1"), (2, "i8")
+        self._table = _Table._make(np.zeros(size, kind) for size, kind in sizes)
+
+    def number(self, items: Codes, text: Bytes, kinds: Bytes) -> None:
+        """Turn each `FIRST_WORD + place in the text` into `FIRST_WORD + place in words()`."""
+        table = self._table
+        self._table = table._replace(
+            words=_grown(table.words, table.used[0] + 1, len(items)),
+            text=_grown(table.text, table.used[1], len(text)),
+        )
+        _number_words(items, text, kinds, self._table)
+        limits.check_items(table.used[0])
+
+    def words(self) -> list[str]:
+        return self._table.text[: self._table.used[1]].tobytes().decode().split("\n")[:-1]
+
+
+def _grown(array: Records, used: int, more: int) -> Records:
+    if used + more <= len(array):
+        return array
+    grown = np.empty(2 * (used + more), array.dtype)
+    grown[:used] = array[:used]
+    return grown
+
+
+@kernel
+def _number_words(items: Codes, text: Bytes, kinds: Bytes, table: _Table) -> None:
+    for entry in range(len(items)):
+        if items[entry] >= FIRST_WORD:
+            items[entry] = FIRST_WORD + _look_up(text[items[entry] - FIRST_WORD :], kinds, table)
+
+
+@helper
+def _look_up(text: Bytes, kinds: Bytes, table: _Table) -> int:
+    """The number, from 0, of the word that the text starts with. A new one is added."""
+    length = key = 0
+    while kinds[text[unsigned(length)]] <= INNER_SPACE:
+        key = key * 257 + text[unsigned(length)] + 1
+        length += 1
+    head = (key * 0x2545F4914F6CDD1D >> 40) & (len(table.heads) - 1)
+    number = table.heads[head]
+    while number:
+        word = table.words[number]
+        if word.key == key and word.length == length:
+            same = length if length <= _SPELLED_BY_KEY else 0
+            while same < length and table.text[word.start + same] == text[same]:
+                same += 1
+            if same == length:
+                return number - 1
+        number = word.next
+    count, used = table.used[0], table.used[1]
+    word = table.words[count + 1]
+    word.key, word.start, word.length, word.next = key, used, length, table.heads[head]
+    for place in range(length):
+        table.text[used + place] = text[place]
+    table.text[used + length] = _NEWLINE
+    table.heads[head] = table.used[0] = count + 1
+    table.used[1] = used + length + 1
+    return count

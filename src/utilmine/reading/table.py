@@ -1,9 +1,10 @@
 """The columns of a table that a job uses, gathered from all its parts."""
 
 import operator
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from functools import partial, reduce
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -17,7 +18,10 @@ from utilmine.reading.roles import ColumnRequest
 from utilmine.runtime.jit import Marks
 from utilmine.runtime.threads import run_all
 
+# An export may give these only on a basket's first line.
+BASKET_FACTS = ("customer", "time", "group", "where")
 _ROWS_FOR_THREADS = 20_000
+_Builders = dict[tuple[str, int], ColumnBuilder]  # By role, and number within it.
 
 
 class NoRowsError(InputError):
@@ -33,7 +37,7 @@ class NoRowsError(InputError):
 
 @dataclass
 class Table:
-    """Columns by role. Only a basket can have several."""
+    """Columns by role. A basket, a time and `where` can have several."""
 
     columns: dict[str, list[Column]]
     summary: Summary
@@ -47,6 +51,9 @@ class Table:
 
     def __getitem__(self, role: str) -> Column:
         return self.columns[role][0]
+
+    def is_blank(self, role: str) -> Marks:
+        return reduce(operator.or_, (column.is_blank() for column in self.columns[role]))
 
     def skip_blanks(self, roles: list[str]) -> None:
         """Drop the rows that are blank in any of these roles, each counted under one reason."""
@@ -64,7 +71,7 @@ class Table:
         is_kept = np.ones(len(next(iter(reasons.values()))), bool)
         for reason, applies in reasons.items():
             if applies.any() and (count := int(np.count_nonzero(applies & is_kept))):
-                self.summary.skipped[reason] = count
+                self.summary.skipped[reason] = self.summary.skipped.get(reason, 0) + count
                 is_kept &= ~applies
         if not is_kept.any():
             raise NoRowsError(self.summary)
@@ -80,46 +87,59 @@ def read_table(
     parts: Iterable[Part], request: ColumnRequest, names_parts: bool, threads: int = 1
 ) -> Table:
     """Each part has its own header. Errors name the part if `names_parts`."""
-    builders: dict[tuple[str, int], ColumnBuilder] = {}
-    lines, trusts_points = 0, True
+    builders: _Builders = {}
+    summary, trusts_points = Summary("table"), True
+    # Sequences need their baskets only to fill blanks, so those are encoded only if there are any.
+    postponed: list[Callable[[], None]] | None = [] if request.has_steps else None
     for part in parts:
-        lines += _add_part(part, request, builders, part.name * names_parts, threads)
-        limits.check_lines(lines)
+        name = part.name if names_parts else ""
+        try:
+            summary.lines += _add_part(part, request, builders, name, postponed, threads)
+        except InputError as error:
+            raise InputError(f"In {name}: {error}") if name else error from None
+        limits.check_lines(summary.lines)
         trusts_points &= part.trusts_points
-    if not lines:
-        raise NoRowsError(Summary("table"))
-    table = Table({}, Summary("table", lines=lines))
-    for (role, _), builder in builders.items():
-        table.columns.setdefault(role, []).append(builder.build(trusts_points))
+        summary.remarks += chain.from_iterable(part.notes)
+    if not summary.lines:
+        raise NoRowsError(summary)
+    table = Table({}, summary)
+    for role, number in sorted(builders, key=lambda key: bool(postponed) and key[0] == "basket"):
+        if role == "basket" and postponed is not None:
+            shared = (table.columns.get(each, []) for each in BASKET_FACTS)
+            if not any(column.values.has_nulls() for column in chain.from_iterable(shared)):
+                break
+            while postponed:
+                postponed.pop(0)()
+            postponed = None
+        table.columns.setdefault(role, []).append(builders[role, number].build(trusts_points))
     return table
 
 
 def _add_part(
     part: Part,
     request: ColumnRequest,
-    builders: dict[tuple[str, int], ColumnBuilder],
+    builders: _Builders,
     name: str,
+    postponed: list[Callable[[], None]] | None,
     threads: int,
 ) -> int:
-    try:
-        roles = request.locate(part.headers)
-        places = {(role, n): place for role in roles for n, place in enumerate(roles[role])}
-        if builders and builders.keys() != places.keys():
-            odd = ", ".join(sorted(role for role, _ in builders.keys() ^ places.keys()))
-            raise InputError(f"It differs from the files before it in these columns: {odd}.")
-        for (role, n), place in places.items():
-            is_essential = role not in request.optional or role in request.named
-            builders.setdefault((role, n), ColumnBuilder(part.headers[place].strip(), is_essential))
-        rows = 0
-        for chunk in filter(len, part.read(sorted(set(places.values())))):
-            numbers = chunk.get_column(ROW_NUMBERS, default=part.first_row + rows)
-            adds = (
-                partial(builders[key].add, chunk[str(place)], numbers, name)
-                for key, place in places.items()
-            )
-            run_all(operator.call, adds, threads if len(chunk) > _ROWS_FOR_THREADS else 1)
-            rows += len(chunk)
-            limits.check_lines(rows)
-    except InputError as error:
-        raise InputError(f"In {name}: {error}" if name else error) from None
+    roles = replace(request, may_lack_values=part.may_lack_values).locate(part.headers)
+    places = {(role, n): place for role in roles for n, place in enumerate(roles[role])}
+    if builders and builders.keys() != places.keys():
+        odd = ", ".join(sorted(role for role, _ in builders.keys() ^ places.keys()))
+        raise InputError(f"It differs from the files before it in these columns: {odd}.")
+    for (role, n), place in places.items():
+        is_essential = role not in request.optional or role in request.named
+        header = part.headers[place].strip()
+        builders.setdefault((role, n), ColumnBuilder(header, role, is_essential))
+    rows = 0
+    for chunk in filter(len, part.read(sorted(set(places.values())))):
+        numbers = chunk.get_column(ROW_NUMBERS, default=part.first_row + rows)
+        adds: list[Callable[[], None]] = []
+        for key, place in places.items():
+            tasks = postponed if key[0] == "basket" and postponed is not None else adds
+            tasks.append(partial(builders[key].add, chunk[str(place)], numbers, name))
+        run_all(operator.call, adds, threads if len(chunk) > _ROWS_FOR_THREADS else 1)
+        rows += len(chunk)
+        limits.check_lines(rows)
     return rows
