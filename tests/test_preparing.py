@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import utilmine as um
-from tests.every_shape import in_sqlite
+from benchmarks.shapes import in_sqlite
 from tests.generate import as_folder
 from tests.test_exports import singles
 from utilmine.options.declaration import with_flags

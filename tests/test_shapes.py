@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 
 import utilmine as um
-from tests.every_shape import SHAPES, in_sqlite, json_lines, padded, separated, zipped
+from benchmarks.shapes import SHAPES, in_sqlite, json_lines, padded, separated, zipped
 from tests.generate import utilities
 from tests.test_exports import singles, workbook
 from utilmine import limits

@@ -44,13 +44,23 @@ def mine_bundles(
     quantity: str | None = None,
     price: str | None = None,
     cost: str | None = None,
+    discount: str | None = None,
     customer: str | None = None,
-    time: str | None = None,
+    time: str | Iterable[str] | None = (),
     level: str | None = None,
     items: Source | None = None,
     items_key: str | None = None,
+    join: Source | None = (),
+    where: str | Iterable[str] | dict[str, Any] | None = (),
+    since: str | date | None = None,
+    until: str | date | None = None,
     returns: Literal["keep", "drop", "net"] | None = "keep",
+    layout: Literal["lines", "rows", "matrix"] | None = None,
+    split: str | None = None,
+    fill_down: bool = False,
+    no_header: bool = False,
     sheet: str | int | Iterable[str | int] | None = (),
+    encoding: str | None = None,
     time_format: str | None = None,
     count: bool = False,
     case_sensitive: bool = False,
@@ -99,20 +109,40 @@ def mine_bundles(
         The unit price.
     cost : str
         The unit cost, to mine profit.
+    discount : str
+        A rate off the price, such as 0.25 or 25%.
     customer : str
         Whose purchase it was.
-    time : str
-        When: a date, a timestamp or a number.
+    time : str | Iterable[str]
+        When: a timestamp, a number, or a date and then a time of day.
     level : str
         Mine these categories in place of the items.
     items : Source
         A product table with names, prices or categories.
     items_key : str
         Its item column, if that has another header.
+    join : Source
+        Add a table's columns, on the one column that it shares with the lines.
+    where : str | Iterable[str] | dict[str, Any]
+        Keep the lines with this value, or with != those without it.
+    since : str | date
+        Keep the lines from this date on.
+    until : str | date
+        Keep the lines up to and including this date.
     returns : Literal["keep", "drop", "net"]
         net cancels each against the customer's earlier purchase. By default, keep.
+    layout : Literal["lines", "rows", "matrix"]
+        If unclear: a line for each purchase, a row for each basket, or a column for each item.
+    split : str
+        What separates several items in one cell.
+    fill_down : bool
+        A line without a basket id belongs to the basket above.
+    no_header : bool
+        The first row is data, and the columns are 1, 2, …
     sheet : str | int | Iterable[str | int]
-        The sheet of a workbook, by name or number.
+        The sheet, zipped file or SQLite table, by name or number.
+    encoding : str
+        The encoding of text, if it is not recognised.
     time_format : str
         For ambiguous dates, such as %d/%m/%Y.
     count : bool
@@ -177,13 +207,23 @@ def mine_rules(
     quantity: str | None = None,
     price: str | None = None,
     cost: str | None = None,
+    discount: str | None = None,
     customer: str | None = None,
-    time: str | None = None,
+    time: str | Iterable[str] | None = (),
     level: str | None = None,
     items: Source | None = None,
     items_key: str | None = None,
+    join: Source | None = (),
+    where: str | Iterable[str] | dict[str, Any] | None = (),
+    since: str | date | None = None,
+    until: str | date | None = None,
     returns: Literal["keep", "drop", "net"] | None = "keep",
+    layout: Literal["lines", "rows", "matrix"] | None = None,
+    split: str | None = None,
+    fill_down: bool = False,
+    no_header: bool = False,
     sheet: str | int | Iterable[str | int] | None = (),
+    encoding: str | None = None,
     time_format: str | None = None,
     count: bool = False,
     case_sensitive: bool = False,
@@ -241,20 +281,40 @@ def mine_rules(
         The unit price.
     cost : str
         The unit cost, to mine profit.
+    discount : str
+        A rate off the price, such as 0.25 or 25%.
     customer : str
         Whose purchase it was.
-    time : str
-        When: a date, a timestamp or a number.
+    time : str | Iterable[str]
+        When: a timestamp, a number, or a date and then a time of day.
     level : str
         Mine these categories in place of the items.
     items : Source
         A product table with names, prices or categories.
     items_key : str
         Its item column, if that has another header.
+    join : Source
+        Add a table's columns, on the one column that it shares with the lines.
+    where : str | Iterable[str] | dict[str, Any]
+        Keep the lines with this value, or with != those without it.
+    since : str | date
+        Keep the lines from this date on.
+    until : str | date
+        Keep the lines up to and including this date.
     returns : Literal["keep", "drop", "net"]
         net cancels each against the customer's earlier purchase. By default, keep.
+    layout : Literal["lines", "rows", "matrix"]
+        If unclear: a line for each purchase, a row for each basket, or a column for each item.
+    split : str
+        What separates several items in one cell.
+    fill_down : bool
+        A line without a basket id belongs to the basket above.
+    no_header : bool
+        The first row is data, and the columns are 1, 2, …
     sheet : str | int | Iterable[str | int]
-        The sheet of a workbook, by name or number.
+        The sheet, zipped file or SQLite table, by name or number.
+    encoding : str
+        The encoding of text, if it is not recognised.
     time_format : str
         For ambiguous dates, such as %d/%m/%Y.
     count : bool
@@ -335,13 +395,23 @@ def mine_itemsets(
     quantity: str | None = None,
     price: str | None = None,
     cost: str | None = None,
+    discount: str | None = None,
     customer: str | None = None,
-    time: str | None = None,
+    time: str | Iterable[str] | None = (),
     level: str | None = None,
     items: Source | None = None,
     items_key: str | None = None,
+    join: Source | None = (),
+    where: str | Iterable[str] | dict[str, Any] | None = (),
+    since: str | date | None = None,
+    until: str | date | None = None,
     returns: Literal["keep", "drop", "net"] | None = "keep",
+    layout: Literal["lines", "rows", "matrix"] | None = None,
+    split: str | None = None,
+    fill_down: bool = False,
+    no_header: bool = False,
     sheet: str | int | Iterable[str | int] | None = (),
+    encoding: str | None = None,
     time_format: str | None = None,
     count: bool = False,
     case_sensitive: bool = False,
@@ -398,20 +468,40 @@ def mine_itemsets(
         The unit price.
     cost : str
         The unit cost, to mine profit.
+    discount : str
+        A rate off the price, such as 0.25 or 25%.
     customer : str
         Whose purchase it was.
-    time : str
-        When: a date, a timestamp or a number.
+    time : str | Iterable[str]
+        When: a timestamp, a number, or a date and then a time of day.
     level : str
         Mine these categories in place of the items.
     items : Source
         A product table with names, prices or categories.
     items_key : str
         Its item column, if that has another header.
+    join : Source
+        Add a table's columns, on the one column that it shares with the lines.
+    where : str | Iterable[str] | dict[str, Any]
+        Keep the lines with this value, or with != those without it.
+    since : str | date
+        Keep the lines from this date on.
+    until : str | date
+        Keep the lines up to and including this date.
     returns : Literal["keep", "drop", "net"]
         net cancels each against the customer's earlier purchase. By default, keep.
+    layout : Literal["lines", "rows", "matrix"]
+        If unclear: a line for each purchase, a row for each basket, or a column for each item.
+    split : str
+        What separates several items in one cell.
+    fill_down : bool
+        A line without a basket id belongs to the basket above.
+    no_header : bool
+        The first row is data, and the columns are 1, 2, …
     sheet : str | int | Iterable[str | int]
-        The sheet of a workbook, by name or number.
+        The sheet, zipped file or SQLite table, by name or number.
+    encoding : str
+        The encoding of text, if it is not recognised.
     time_format : str
         For ambiguous dates, such as %d/%m/%Y.
     count : bool
@@ -498,14 +588,24 @@ def mine_sequences(
     quantity: str | None = None,
     price: str | None = None,
     cost: str | None = None,
+    discount: str | None = None,
     customer: str | None = None,
-    time: str | None = None,
+    time: str | Iterable[str] | None = (),
     step: str | None = None,
     level: str | None = None,
     items: Source | None = None,
     items_key: str | None = None,
+    join: Source | None = (),
+    where: str | Iterable[str] | dict[str, Any] | None = (),
+    since: str | date | None = None,
+    until: str | date | None = None,
     returns: Literal["keep", "drop", "net"] | None = "keep",
+    layout: Literal["lines", "rows", "matrix"] | None = None,
+    split: str | None = None,
+    fill_down: bool = False,
+    no_header: bool = False,
     sheet: str | int | Iterable[str | int] | None = (),
+    encoding: str | None = None,
     time_format: str | None = None,
     count: bool = False,
     case_sensitive: bool = False,
@@ -556,10 +656,12 @@ def mine_sequences(
         The unit price.
     cost : str
         The unit cost, to mine profit.
+    discount : str
+        A rate off the price, such as 0.25 or 25%.
     customer : str
         Whose purchase it was.
-    time : str
-        When: a date, a timestamp or a number.
+    time : str | Iterable[str]
+        When: a timestamp, a number, or a date and then a time of day.
     step : str
         Make one step of each hour, day, week or month.
     level : str
@@ -568,10 +670,28 @@ def mine_sequences(
         A product table with names, prices or categories.
     items_key : str
         Its item column, if that has another header.
+    join : Source
+        Add a table's columns, on the one column that it shares with the lines.
+    where : str | Iterable[str] | dict[str, Any]
+        Keep the lines with this value, or with != those without it.
+    since : str | date
+        Keep the lines from this date on.
+    until : str | date
+        Keep the lines up to and including this date.
     returns : Literal["keep", "drop", "net"]
         net cancels each against the customer's earlier purchase. By default, keep.
+    layout : Literal["lines", "rows", "matrix"]
+        If unclear: a line for each purchase, a row for each basket, or a column for each item.
+    split : str
+        What separates several items in one cell.
+    fill_down : bool
+        A line without a basket id belongs to the basket above.
+    no_header : bool
+        The first row is data, and the columns are 1, 2, …
     sheet : str | int | Iterable[str | int]
-        The sheet of a workbook, by name or number.
+        The sheet, zipped file or SQLite table, by name or number.
+    encoding : str
+        The encoding of text, if it is not recognised.
     time_format : str
         For ambiguous dates, such as %d/%m/%Y.
     count : bool
@@ -641,14 +761,24 @@ def mine_next_steps(
     quantity: str | None = None,
     price: str | None = None,
     cost: str | None = None,
+    discount: str | None = None,
     customer: str | None = None,
-    time: str | None = None,
+    time: str | Iterable[str] | None = (),
     step: str | None = None,
     level: str | None = None,
     items: Source | None = None,
     items_key: str | None = None,
+    join: Source | None = (),
+    where: str | Iterable[str] | dict[str, Any] | None = (),
+    since: str | date | None = None,
+    until: str | date | None = None,
     returns: Literal["keep", "drop", "net"] | None = "keep",
+    layout: Literal["lines", "rows", "matrix"] | None = None,
+    split: str | None = None,
+    fill_down: bool = False,
+    no_header: bool = False,
     sheet: str | int | Iterable[str | int] | None = (),
+    encoding: str | None = None,
     time_format: str | None = None,
     count: bool = False,
     case_sensitive: bool = False,
@@ -700,10 +830,12 @@ def mine_next_steps(
         The unit price.
     cost : str
         The unit cost, to mine profit.
+    discount : str
+        A rate off the price, such as 0.25 or 25%.
     customer : str
         Whose purchase it was.
-    time : str
-        When: a date, a timestamp or a number.
+    time : str | Iterable[str]
+        When: a timestamp, a number, or a date and then a time of day.
     step : str
         Make one step of each hour, day, week or month.
     level : str
@@ -712,10 +844,28 @@ def mine_next_steps(
         A product table with names, prices or categories.
     items_key : str
         Its item column, if that has another header.
+    join : Source
+        Add a table's columns, on the one column that it shares with the lines.
+    where : str | Iterable[str] | dict[str, Any]
+        Keep the lines with this value, or with != those without it.
+    since : str | date
+        Keep the lines from this date on.
+    until : str | date
+        Keep the lines up to and including this date.
     returns : Literal["keep", "drop", "net"]
         net cancels each against the customer's earlier purchase. By default, keep.
+    layout : Literal["lines", "rows", "matrix"]
+        If unclear: a line for each purchase, a row for each basket, or a column for each item.
+    split : str
+        What separates several items in one cell.
+    fill_down : bool
+        A line without a basket id belongs to the basket above.
+    no_header : bool
+        The first row is data, and the columns are 1, 2, …
     sheet : str | int | Iterable[str | int]
-        The sheet of a workbook, by name or number.
+        The sheet, zipped file or SQLite table, by name or number.
+    encoding : str
+        The encoding of text, if it is not recognised.
     time_format : str
         For ambiguous dates, such as %d/%m/%Y.
     count : bool
@@ -784,14 +934,24 @@ def mine_sequence_rules(
     quantity: str | None = None,
     price: str | None = None,
     cost: str | None = None,
+    discount: str | None = None,
     customer: str | None = None,
-    time: str | None = None,
+    time: str | Iterable[str] | None = (),
     step: str | None = None,
     level: str | None = None,
     items: Source | None = None,
     items_key: str | None = None,
+    join: Source | None = (),
+    where: str | Iterable[str] | dict[str, Any] | None = (),
+    since: str | date | None = None,
+    until: str | date | None = None,
     returns: Literal["keep", "drop", "net"] | None = "keep",
+    layout: Literal["lines", "rows", "matrix"] | None = None,
+    split: str | None = None,
+    fill_down: bool = False,
+    no_header: bool = False,
     sheet: str | int | Iterable[str | int] | None = (),
+    encoding: str | None = None,
     time_format: str | None = None,
     count: bool = False,
     case_sensitive: bool = False,
@@ -844,10 +1004,12 @@ def mine_sequence_rules(
         The unit price.
     cost : str
         The unit cost, to mine profit.
+    discount : str
+        A rate off the price, such as 0.25 or 25%.
     customer : str
         Whose purchase it was.
-    time : str
-        When: a date, a timestamp or a number.
+    time : str | Iterable[str]
+        When: a timestamp, a number, or a date and then a time of day.
     step : str
         Make one step of each hour, day, week or month.
     level : str
@@ -856,10 +1018,28 @@ def mine_sequence_rules(
         A product table with names, prices or categories.
     items_key : str
         Its item column, if that has another header.
+    join : Source
+        Add a table's columns, on the one column that it shares with the lines.
+    where : str | Iterable[str] | dict[str, Any]
+        Keep the lines with this value, or with != those without it.
+    since : str | date
+        Keep the lines from this date on.
+    until : str | date
+        Keep the lines up to and including this date.
     returns : Literal["keep", "drop", "net"]
         net cancels each against the customer's earlier purchase. By default, keep.
+    layout : Literal["lines", "rows", "matrix"]
+        If unclear: a line for each purchase, a row for each basket, or a column for each item.
+    split : str
+        What separates several items in one cell.
+    fill_down : bool
+        A line without a basket id belongs to the basket above.
+    no_header : bool
+        The first row is data, and the columns are 1, 2, …
     sheet : str | int | Iterable[str | int]
-        The sheet of a workbook, by name or number.
+        The sheet, zipped file or SQLite table, by name or number.
+    encoding : str
+        The encoding of text, if it is not recognised.
     time_format : str
         For ambiguous dates, such as %d/%m/%Y.
     count : bool
@@ -931,13 +1111,23 @@ def sample_itemsets(
     quantity: str | None = None,
     price: str | None = None,
     cost: str | None = None,
+    discount: str | None = None,
     customer: str | None = None,
-    time: str | None = None,
+    time: str | Iterable[str] | None = (),
     level: str | None = None,
     items: Source | None = None,
     items_key: str | None = None,
+    join: Source | None = (),
+    where: str | Iterable[str] | dict[str, Any] | None = (),
+    since: str | date | None = None,
+    until: str | date | None = None,
     returns: Literal["keep", "drop", "net"] | None = "keep",
+    layout: Literal["lines", "rows", "matrix"] | None = None,
+    split: str | None = None,
+    fill_down: bool = False,
+    no_header: bool = False,
     sheet: str | int | Iterable[str | int] | None = (),
+    encoding: str | None = None,
     time_format: str | None = None,
     count: bool = False,
     case_sensitive: bool = False,
@@ -980,20 +1170,40 @@ def sample_itemsets(
         The unit price.
     cost : str
         The unit cost, to mine profit.
+    discount : str
+        A rate off the price, such as 0.25 or 25%.
     customer : str
         Whose purchase it was.
-    time : str
-        When: a date, a timestamp or a number.
+    time : str | Iterable[str]
+        When: a timestamp, a number, or a date and then a time of day.
     level : str
         Mine these categories in place of the items.
     items : Source
         A product table with names, prices or categories.
     items_key : str
         Its item column, if that has another header.
+    join : Source
+        Add a table's columns, on the one column that it shares with the lines.
+    where : str | Iterable[str] | dict[str, Any]
+        Keep the lines with this value, or with != those without it.
+    since : str | date
+        Keep the lines from this date on.
+    until : str | date
+        Keep the lines up to and including this date.
     returns : Literal["keep", "drop", "net"]
         net cancels each against the customer's earlier purchase. By default, keep.
+    layout : Literal["lines", "rows", "matrix"]
+        If unclear: a line for each purchase, a row for each basket, or a column for each item.
+    split : str
+        What separates several items in one cell.
+    fill_down : bool
+        A line without a basket id belongs to the basket above.
+    no_header : bool
+        The first row is data, and the columns are 1, 2, …
     sheet : str | int | Iterable[str | int]
-        The sheet of a workbook, by name or number.
+        The sheet, zipped file or SQLite table, by name or number.
+    encoding : str
+        The encoding of text, if it is not recognised.
     time_format : str
         For ambiguous dates, such as %d/%m/%Y.
     count : bool
@@ -1045,13 +1255,23 @@ def contrast_itemsets(
     quantity: str | None = None,
     price: str | None = None,
     cost: str | None = None,
+    discount: str | None = None,
     customer: str | None = None,
-    time: str | None = None,
+    time: str | Iterable[str] | None = (),
     level: str | None = None,
     items: Source | None = None,
     items_key: str | None = None,
+    join: Source | None = (),
+    where: str | Iterable[str] | dict[str, Any] | None = (),
+    since: str | date | None = None,
+    until: str | date | None = None,
     returns: Literal["keep", "drop", "net"] | None = "keep",
+    layout: Literal["lines", "rows", "matrix"] | None = None,
+    split: str | None = None,
+    fill_down: bool = False,
+    no_header: bool = False,
     sheet: str | int | Iterable[str | int] | None = (),
+    encoding: str | None = None,
     time_format: str | None = None,
     count: bool = False,
     case_sensitive: bool = False,
@@ -1117,20 +1337,40 @@ def contrast_itemsets(
         The unit price.
     cost : str
         The unit cost, to mine profit.
+    discount : str
+        A rate off the price, such as 0.25 or 25%.
     customer : str
         Whose purchase it was.
-    time : str
-        When: a date, a timestamp or a number.
+    time : str | Iterable[str]
+        When: a timestamp, a number, or a date and then a time of day.
     level : str
         Mine these categories in place of the items.
     items : Source
         A product table with names, prices or categories.
     items_key : str
         Its item column, if that has another header.
+    join : Source
+        Add a table's columns, on the one column that it shares with the lines.
+    where : str | Iterable[str] | dict[str, Any]
+        Keep the lines with this value, or with != those without it.
+    since : str | date
+        Keep the lines from this date on.
+    until : str | date
+        Keep the lines up to and including this date.
     returns : Literal["keep", "drop", "net"]
         net cancels each against the customer's earlier purchase. By default, keep.
+    layout : Literal["lines", "rows", "matrix"]
+        If unclear: a line for each purchase, a row for each basket, or a column for each item.
+    split : str
+        What separates several items in one cell.
+    fill_down : bool
+        A line without a basket id belongs to the basket above.
+    no_header : bool
+        The first row is data, and the columns are 1, 2, …
     sheet : str | int | Iterable[str | int]
-        The sheet of a workbook, by name or number.
+        The sheet, zipped file or SQLite table, by name or number.
+    encoding : str
+        The encoding of text, if it is not recognised.
     time_format : str
         For ambiguous dates, such as %d/%m/%Y.
     count : bool
@@ -1225,13 +1465,23 @@ def explain(
     quantity: str | None = None,
     price: str | None = None,
     cost: str | None = None,
+    discount: str | None = None,
     customer: str | None = None,
-    time: str | None = None,
+    time: str | Iterable[str] | None = (),
     level: str | None = None,
     items: Source | None = None,
     items_key: str | None = None,
+    join: Source | None = (),
+    where: str | Iterable[str] | dict[str, Any] | None = (),
+    since: str | date | None = None,
+    until: str | date | None = None,
     returns: Literal["keep", "drop", "net"] | None = "keep",
+    layout: Literal["lines", "rows", "matrix"] | None = None,
+    split: str | None = None,
+    fill_down: bool = False,
+    no_header: bool = False,
     sheet: str | int | Iterable[str | int] | None = (),
+    encoding: str | None = None,
     time_format: str | None = None,
     count: bool = False,
     case_sensitive: bool = False,
@@ -1276,20 +1526,40 @@ def explain(
         The unit price.
     cost : str
         The unit cost, to mine profit.
+    discount : str
+        A rate off the price, such as 0.25 or 25%.
     customer : str
         Whose purchase it was.
-    time : str
-        When: a date, a timestamp or a number.
+    time : str | Iterable[str]
+        When: a timestamp, a number, or a date and then a time of day.
     level : str
         Mine these categories in place of the items.
     items : Source
         A product table with names, prices or categories.
     items_key : str
         Its item column, if that has another header.
+    join : Source
+        Add a table's columns, on the one column that it shares with the lines.
+    where : str | Iterable[str] | dict[str, Any]
+        Keep the lines with this value, or with != those without it.
+    since : str | date
+        Keep the lines from this date on.
+    until : str | date
+        Keep the lines up to and including this date.
     returns : Literal["keep", "drop", "net"]
         net cancels each against the customer's earlier purchase. By default, keep.
+    layout : Literal["lines", "rows", "matrix"]
+        If unclear: a line for each purchase, a row for each basket, or a column for each item.
+    split : str
+        What separates several items in one cell.
+    fill_down : bool
+        A line without a basket id belongs to the basket above.
+    no_header : bool
+        The first row is data, and the columns are 1, 2, …
     sheet : str | int | Iterable[str | int]
-        The sheet of a workbook, by name or number.
+        The sheet, zipped file or SQLite table, by name or number.
+    encoding : str
+        The encoding of text, if it is not recognised.
     time_format : str
         For ambiguous dates, such as %d/%m/%Y.
     count : bool
@@ -1338,13 +1608,23 @@ def describe(
     quantity: str | None = None,
     price: str | None = None,
     cost: str | None = None,
+    discount: str | None = None,
     customer: str | None = None,
-    time: str | None = None,
+    time: str | Iterable[str] | None = (),
     level: str | None = None,
     items: Source | None = None,
     items_key: str | None = None,
+    join: Source | None = (),
+    where: str | Iterable[str] | dict[str, Any] | None = (),
+    since: str | date | None = None,
+    until: str | date | None = None,
     returns: Literal["keep", "drop", "net"] | None = "keep",
+    layout: Literal["lines", "rows", "matrix"] | None = None,
+    split: str | None = None,
+    fill_down: bool = False,
+    no_header: bool = False,
     sheet: str | int | Iterable[str | int] | None = (),
+    encoding: str | None = None,
     time_format: str | None = None,
     count: bool = False,
     case_sensitive: bool = False,
@@ -1379,20 +1659,40 @@ def describe(
         The unit price.
     cost : str
         The unit cost, to mine profit.
+    discount : str
+        A rate off the price, such as 0.25 or 25%.
     customer : str
         Whose purchase it was.
-    time : str
-        When: a date, a timestamp or a number.
+    time : str | Iterable[str]
+        When: a timestamp, a number, or a date and then a time of day.
     level : str
         Mine these categories in place of the items.
     items : Source
         A product table with names, prices or categories.
     items_key : str
         Its item column, if that has another header.
+    join : Source
+        Add a table's columns, on the one column that it shares with the lines.
+    where : str | Iterable[str] | dict[str, Any]
+        Keep the lines with this value, or with != those without it.
+    since : str | date
+        Keep the lines from this date on.
+    until : str | date
+        Keep the lines up to and including this date.
     returns : Literal["keep", "drop", "net"]
         net cancels each against the customer's earlier purchase. By default, keep.
+    layout : Literal["lines", "rows", "matrix"]
+        If unclear: a line for each purchase, a row for each basket, or a column for each item.
+    split : str
+        What separates several items in one cell.
+    fill_down : bool
+        A line without a basket id belongs to the basket above.
+    no_header : bool
+        The first row is data, and the columns are 1, 2, …
     sheet : str | int | Iterable[str | int]
-        The sheet of a workbook, by name or number.
+        The sheet, zipped file or SQLite table, by name or number.
+    encoding : str
+        The encoding of text, if it is not recognised.
     time_format : str
         For ambiguous dates, such as %d/%m/%Y.
     count : bool
@@ -1428,13 +1728,23 @@ def read_baskets(
     quantity: str | None = None,
     price: str | None = None,
     cost: str | None = None,
+    discount: str | None = None,
     customer: str | None = None,
-    time: str | None = None,
+    time: str | Iterable[str] | None = (),
     level: str | None = None,
     items: Source | None = None,
     items_key: str | None = None,
+    join: Source | None = (),
+    where: str | Iterable[str] | dict[str, Any] | None = (),
+    since: str | date | None = None,
+    until: str | date | None = None,
     returns: Literal["keep", "drop", "net"] | None = "keep",
+    layout: Literal["lines", "rows", "matrix"] | None = None,
+    split: str | None = None,
+    fill_down: bool = False,
+    no_header: bool = False,
     sheet: str | int | Iterable[str | int] | None = (),
+    encoding: str | None = None,
     time_format: str | None = None,
     count: bool = False,
     case_sensitive: bool = False,
@@ -1464,20 +1774,40 @@ def read_baskets(
         The unit price.
     cost : str
         The unit cost, to mine profit.
+    discount : str
+        A rate off the price, such as 0.25 or 25%.
     customer : str
         Whose purchase it was.
-    time : str
-        When: a date, a timestamp or a number.
+    time : str | Iterable[str]
+        When: a timestamp, a number, or a date and then a time of day.
     level : str
         Mine these categories in place of the items.
     items : Source
         A product table with names, prices or categories.
     items_key : str
         Its item column, if that has another header.
+    join : Source
+        Add a table's columns, on the one column that it shares with the lines.
+    where : str | Iterable[str] | dict[str, Any]
+        Keep the lines with this value, or with != those without it.
+    since : str | date
+        Keep the lines from this date on.
+    until : str | date
+        Keep the lines up to and including this date.
     returns : Literal["keep", "drop", "net"]
         net cancels each against the customer's earlier purchase. By default, keep.
+    layout : Literal["lines", "rows", "matrix"]
+        If unclear: a line for each purchase, a row for each basket, or a column for each item.
+    split : str
+        What separates several items in one cell.
+    fill_down : bool
+        A line without a basket id belongs to the basket above.
+    no_header : bool
+        The first row is data, and the columns are 1, 2, …
     sheet : str | int | Iterable[str | int]
-        The sheet of a workbook, by name or number.
+        The sheet, zipped file or SQLite table, by name or number.
+    encoding : str
+        The encoding of text, if it is not recognised.
     time_format : str
         For ambiguous dates, such as %d/%m/%Y.
     count : bool
@@ -1505,14 +1835,24 @@ def read_sequences(
     quantity: str | None = None,
     price: str | None = None,
     cost: str | None = None,
+    discount: str | None = None,
     customer: str | None = None,
-    time: str | None = None,
+    time: str | Iterable[str] | None = (),
     step: str | None = None,
     level: str | None = None,
     items: Source | None = None,
     items_key: str | None = None,
+    join: Source | None = (),
+    where: str | Iterable[str] | dict[str, Any] | None = (),
+    since: str | date | None = None,
+    until: str | date | None = None,
     returns: Literal["keep", "drop", "net"] | None = "keep",
+    layout: Literal["lines", "rows", "matrix"] | None = None,
+    split: str | None = None,
+    fill_down: bool = False,
+    no_header: bool = False,
     sheet: str | int | Iterable[str | int] | None = (),
+    encoding: str | None = None,
     time_format: str | None = None,
     count: bool = False,
     case_sensitive: bool = False,
@@ -1542,10 +1882,12 @@ def read_sequences(
         The unit price.
     cost : str
         The unit cost, to mine profit.
+    discount : str
+        A rate off the price, such as 0.25 or 25%.
     customer : str
         Whose purchase it was.
-    time : str
-        When: a date, a timestamp or a number.
+    time : str | Iterable[str]
+        When: a timestamp, a number, or a date and then a time of day.
     step : str
         Make one step of each hour, day, week or month.
     level : str
@@ -1554,10 +1896,28 @@ def read_sequences(
         A product table with names, prices or categories.
     items_key : str
         Its item column, if that has another header.
+    join : Source
+        Add a table's columns, on the one column that it shares with the lines.
+    where : str | Iterable[str] | dict[str, Any]
+        Keep the lines with this value, or with != those without it.
+    since : str | date
+        Keep the lines from this date on.
+    until : str | date
+        Keep the lines up to and including this date.
     returns : Literal["keep", "drop", "net"]
         net cancels each against the customer's earlier purchase. By default, keep.
+    layout : Literal["lines", "rows", "matrix"]
+        If unclear: a line for each purchase, a row for each basket, or a column for each item.
+    split : str
+        What separates several items in one cell.
+    fill_down : bool
+        A line without a basket id belongs to the basket above.
+    no_header : bool
+        The first row is data, and the columns are 1, 2, …
     sheet : str | int | Iterable[str | int]
-        The sheet of a workbook, by name or number.
+        The sheet, zipped file or SQLite table, by name or number.
+    encoding : str
+        The encoding of text, if it is not recognised.
     time_format : str
         For ambiguous dates, such as %d/%m/%Y.
     count : bool
