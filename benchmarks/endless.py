@@ -8,9 +8,9 @@ from benchmarks.processes import module, run
 
 _LIMIT = 60
 _STATUSES = {0: "answer", 3: "stop or refusal"}
-_RETAIL = "--item StockCode --quantity Quantity --price UnitPrice"
+_RETAIL = "tables/online_retail.csv.gz --item StockCode"
 _RETAIL_HISTORIES = (
-    f"tables/online_retail.csv.gz {_RETAIL} --customer CustomerID --time InvoiceDate"
+    f"{_RETAIL} --quantity Quantity --price UnitPrice --customer CustomerID --time InvoiceDate"
 )
 _JOURNEY_HISTORIES = (
     "tables/complete_journey_transactions.parquet --item product_id --utility sales_value "
@@ -20,7 +20,7 @@ QUERIES = {
     "retail-sequences": f"sequences {_RETAIL_HISTORIES}",
     "retail-next": f"next-steps {_RETAIL_HISTORIES}",
     "retail-uncapped": f"sequences {_RETAIL_HISTORIES} --top 20",
-    "retail-count": "itemsets tables/online_retail.csv.gz --basket InvoiceNo --item StockCode --count",
+    "retail-count": f"itemsets {_RETAIL} --basket InvoiceNo --count",
     "journey-sequences": f"sequences {_JOURNEY_HISTORIES}",
     "journey-next": f"next-steps {_JOURNEY_HISTORIES}",
     "journey-uncapped": f"sequences {_JOURNEY_HISTORIES} --top 20",

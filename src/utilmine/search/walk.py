@@ -35,7 +35,7 @@ PAUSED, FINISHED = 0, 1
 _WORK_PER_SLICE = 400_000
 _MAX_PLACES = 2**32 - 1
 # Nodes are stored in a new block once the last has this many places and this many nodes.
-_BLOCK_PLACES, _BLOCK_NODES = 1 << 19, 32
+_BLOCK_PLACES, _BLOCK_NODES = 1 << 18, 32
 
 
 class Branch(NamedTuple):

@@ -1,12 +1,12 @@
-"""Bounds on what a pattern's descendants can be worth. docs/methods.md has the proofs."""
+"""Bounds on what a pattern's descendants can be worth. docs/sequence-search.md has proofs."""
 
 import math
 
 from utilmine.data.money import MAX_TOTAL
 from utilmine.data.sorting import replace_smallest
-from utilmine.runtime.jit import Codes, Record, Records, helper, prefetch, signed, unsigned
-from utilmine.search.admission import Bar, Criteria, discount
-from utilmine.sequences.layout import ABSENT, Nodes, Scratch
+from utilmine.runtime.jit import Record, Records, helper, prefetch, signed, unsigned
+from utilmine.search.admission import Criteria, discount
+from utilmine.sequences.layout import ABSENT, Goal, Node, Nodes, Scratch
 
 
 @helper
@@ -42,54 +42,79 @@ def tally_items(nodes: Nodes, ends: Records, scratch: Scratch) -> None:
 
 
 @helper
-def tally_gains(nodes: Nodes, ends: Records, scratch: Scratch) -> None:
-    """Sum, over those owners, each item's best value and the best prefix before it."""
+def tally_items_and_gains(nodes: Nodes, ends: Records, scratch: Scratch) -> None:
+    """The same, and over those owners each item's best value and the best prefix before it."""
     owner = prefix = 0
-    for place in range(len(ends)):
-        if ends[place].owner != owner:
-            owner, prefix, other = signed(ends[place].owner), 0, place
-            while other < len(ends) and ends[other].owner == owner:
-                prefix, other = max(prefix, ends[other].prefix), other + 1
-        for entry in range(ends[place].start, ends[place].stop):
-            tally = scratch.gains[nodes.items[entry]]
+    for place in range(len(ends) - 1, -1, -1):
+        end = ends[place]
+        if end.owner != owner:
+            owner, prefix, other = signed(end.owner), 0, place
+            while other >= 0 and ends[other].owner == owner:
+                prefix, other = max(prefix, ends[other].prefix), other - 1
+        ceiling = max(0, end.ceiling)
+        prefetch(nodes.items, ends[max(place - 4, 0)].start)
+        for entry in range(end.start, end.stop):
+            tally, value = scratch.tallies[nodes.items[entry]], nodes.values[entry]
             is_new, tally.owner = tally.owner != owner, owner
-            best = 0 if is_new else tally.best
-            tally.best = max(best, nodes.values[entry])
-            tally.gain += tally.best - best
+            best = tally.best * (not is_new)
+            tally.best = max(best, value)
+            tally.gain += max(0, value - best)
             tally.prefix += prefix * is_new
+            tally.bound += ceiling * is_new
+            tally.support += is_new
 
 
 @helper
 def prune_items(
-    scratch: Scratch, seen: int, criteria: Criteria, bar: Bar, needed: int, room: int, banned: int
+    scratch: Scratch, seen: int, goal: Goal, needed: int, room: int, banned: int
 ) -> tuple[int, int, int]:
     """Mark and number the items that live, listing them first, and clear all tallies.
 
-    Return how many live, how many of those that occur were pruned, and a live gain's bound.
+    Return how many live, how many of those that occur were pruned, and a bound on their gains.
     """
-    top_gain = 0 if criteria.is_capped else MAX_TOTAL
-    for item in scratch.seen[: seen * criteria.is_capped]:
-        if scratch.tallies[item].support >= criteria.min_support and item != banned:
-            top_gain = max(top_gain, scratch.gains[item].gain)
+    criteria, top_gain, top_prefix = goal.criteria, MAX_TOTAL, 0
+    is_by_gains = criteria.is_capped and not criteria.average
+    if is_by_gains:
+        top_gain, top_prefix = _best_leaders(scratch, seen, criteria, needed, room, banned)
     live = pruned = 0
     for place in range(seen):
         item = scratch.seen[place]
         tally, bound = scratch.tallies[item], scratch.tallies[item].bound
         if criteria.average or criteria.is_capped:
-            sums = scratch.gains[item]
             if criteria.average:
                 # An item that cannot collect the bar's score pays at least the shortfall.
-                bound -= max(0, bar.whole - sums.gain)
-                scratch.discounts[live] = discount(bar, sums.gain)
+                bound -= max(0, goal.bar.whole - tally.gain)
+                scratch.discounts[live] = discount(goal.bar, tally.gain)
+            elif tally.gain > top_gain:
+                bound = -1
             else:
-                bound = min(bound, with_additions(sums.prefix + sums.gain, top_gain, room - 1))
-            sums.gain = sums.prefix = sums.owner = 0
+                with_item = min(tally.prefix, top_prefix) + tally.gain
+                bound = min(bound, with_additions(with_item, top_gain, room - 1))
+            scratch.live_gains[live] = tally.gain
+            tally.gain = tally.prefix = 0
         lives = (bound >= needed) & (tally.support >= criteria.min_support) & (item != banned)
         scratch.is_live[item], scratch.numbers[item], scratch.seen[live] = lives, live, item
         live += lives
         pruned += (tally.support > 0) - lives
         tally.bound = tally.owner = tally.support = 0
     return live, pruned, top_gain
+
+
+@helper
+def _best_leaders(
+    scratch: Scratch, seen: int, criteria: Criteria, needed: int, room: int, banned: int
+) -> tuple[int, int]:
+    """The largest gain and prefix among the items that can be a qualifying descendant's leader.
+
+    A leader has the largest gain of the items that the descendant adds. The gain is -1 if none can.
+    """
+    top_gain = top_prefix = -1
+    for item in scratch.seen[:seen]:
+        tally = scratch.tallies[item]
+        bound = min(tally.bound, with_additions(tally.prefix, tally.gain, room))
+        if bound >= needed and tally.support >= criteria.min_support and item != banned:
+            top_gain, top_prefix = max(top_gain, tally.gain), max(top_prefix, tally.prefix)
+    return top_gain, top_prefix
 
 
 @helper
@@ -101,20 +126,16 @@ def with_additions(utility: int, top_gain: int, additions: int) -> int:
 
 
 @helper
-def tally_children(
-    items: Codes,
-    values: Records,
-    scratch: Scratch,
-    rows: int,
-    criteria: Criteria,
-    room: int,
-    to_add: int,
-) -> None:
+def tally_children(nodes: Nodes, node: Node, scratch: Scratch, rows: int, goal: Goal) -> None:
     """Find each child's exact utility and support, and bound its descendants.
 
     In one owner, a descendant is an occurrence of the child and then from `to_add` to `room`
     later entries, each worth at most its (discounted) positive value.
     """
+    items, values, criteria = nodes.items[node.start :], nodes.values[node.start :], goal.criteria
+    room, to_add = node.room - 1, max(1, criteria.min_length - node.length - 1)
+    if len(goal.constraints.item_supports):
+        to_add = 1  # A best next step needs its parent's exact utility, however short that is.
     for number in range(rows):
         row, rest = scratch.rows[number], 0
         is_capped = row.start + room < row.stop

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from utilmine.runtime.jit import Codes, Record, Records, helper, signed
-from utilmine.search.admission import Criteria
-from utilmine.sequences.constraints import Constraints
+from utilmine.runtime.jit import Codes, Records, helper, signed
+from utilmine.sequences.layout import Goal, Node
 
 
 @helper
@@ -29,18 +28,15 @@ def aug(growth: Any, association: Any, utility_weight: float) -> Any:
 
 
 @helper
-def best_next_step(
-    children: Records, codes: Codes, parent: Record, constraints: Constraints, criteria: Criteria
-) -> int:
+def best_next_step(children: Records, codes: Codes, parent: Node, goal: Goal) -> int:
     """The place of the winning child, or -1. Ties go to the same step, then the smaller item."""
+    criteria, constraints = goal.criteria, goal.constraints
     winner, best = -1, (-1.0, 0, 0)
     for place in range(0, 2 * len(codes), 1 if constraints.same_step else 2):
         child, code = children[place], signed(codes[place >> 1])
         rises = child.utility > parent.utility and child.utility >= constraints.least_candidate
         if rises and child.support >= criteria.min_support:
-            together = association(
-                child.support, signed(parent.support), constraints.item_supports[code]
-            )
+            together = association(child.support, parent.support, constraints.item_supports[code])
             score = aug(growth(child.utility, parent.utility), together, constraints.utility_weight)
             if (score, place & 1, -code) > best:
                 winner, best = place, (score, place & 1, -code)

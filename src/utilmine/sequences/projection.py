@@ -3,7 +3,7 @@
 from utilmine.data.sorting import seek
 from utilmine.runtime.jit import Codes, Record, Records, helper, signed, unsigned
 from utilmine.sequences.constraints import Constraints
-from utilmine.sequences.layout import ABSENT, Nodes, Scratch
+from utilmine.sequences.layout import ABSENT, Node, Nodes, Scratch
 
 # Chains of gaps longer than this are not worth following to cut a row short.
 _LONGEST_CHAIN = 8
@@ -19,24 +19,24 @@ def copy_live(
     never overtakes its source, so it can run in place. Return the ends kept and the new `at`.
     """
     kept = first_of_row = ceiling = owner = 0
-    row_start, reach = at, ABSENT
+    row_start, row_ceiling = at, ABSENT
     for place in range(len(ends)):
         end, copy, start = ends[place], scratch.ends[kept], at
-        reach = max(reach, end.prefix)
+        row_ceiling = max(row_ceiling, end.prefix)
         for entry in range(end.start, end.stop):
             item, value, to = source.items[entry], source.values[entry], unsigned(at)
             nodes.items[to], nodes.values[to], nodes.steps[to] = item, value, source.steps[entry]
-            reach += max(0, value) * scratch.is_live[item]
+            row_ceiling += max(0, value) * scratch.is_live[item]
             at += scratch.is_live[item]
         copy.prefix, copy.ceiling, copy.owner = end.prefix, end.ceiling, end.owner
         copy.start, copy.stop, copy.step, copy.opens_row = start, at, end.step, end.opens_row
         kept += 1
         if place + 1 == len(ends) or ends[place + 1].opens_row:
-            ceiling, owner = max(reach, ceiling * (copy.owner == owner)), signed(copy.owner)
+            ceiling, owner = max(row_ceiling, ceiling * (copy.owner == owner)), signed(copy.owner)
             for earlier in range(first_of_row, kept):
                 scratch.ends[earlier].ceiling = min(scratch.ends[earlier].ceiling, ceiling)
             kept = first_of_row = kept if at > row_start else first_of_row
-            row_start, reach = at, ABSENT
+            row_start, row_ceiling = at, ABSENT
     return kept, at
 
 
@@ -90,16 +90,11 @@ def _set_context(
 
 @helper
 def index_ends(
-    nodes: Nodes,
-    start: int,
-    scratch: Scratch,
-    rows: int,
-    constraints: Constraints,
-    room: int,
-    length: int,
+    nodes: Nodes, node: Node, scratch: Scratch, rows: int, constraints: Constraints
 ) -> None:
-    """List the ends of each child that was given a cursor. Each may take `room` more items."""
-    starts_span = length == 0 and len(constraints.span_horizons) > 0
+    """List the ends of each child that was given a cursor."""
+    start, room = node.start, node.room - 1
+    starts_span = node.length == 0 and len(constraints.span_horizons) > 0
     is_limited = starts_span or (len(constraints.gap_horizons) > 0 and room <= _LONGEST_CHAIN)
     for number in range(rows):
         row = scratch.rows[number]

@@ -1,11 +1,11 @@
 """The one sequence search: prefix projection, bounded by prefix extension utility (PEU).
 
-docs/methods.md explains it, and proves its bounds.
+docs/sequence-search.md explains it, and proves its bounds.
 """
 
 import numpy as np
 
-from utilmine.data.patterns import ITEM_BITS, SAME_PART, PatternArrays
+from utilmine.data.patterns import ITEM_BITS, PatternArrays
 from utilmine.data.runs import run_sums
 from utilmine.data.sequences import Sequences
 from utilmine.runtime.jit import Codes, Record, Records, helper, kernel, signed
@@ -36,16 +36,17 @@ from utilmine.sequences.bounds import (
     list_items,
     prune_items,
     tally_children,
-    tally_gains,
     tally_items,
+    tally_items_and_gains,
 )
 from utilmine.sequences.children import list_extensions, list_reports
 from utilmine.sequences.constraints import Constraints
-from utilmine.sequences.layout import COLUMN, END, Nodes, Scratch
+from utilmine.sequences.layout import COLUMN, END, Goal, Node, Nodes, Scratch
 from utilmine.sequences.projection import copy_live, find_prefixes, index_ends
 
 # Pruning repeats while a round removes at least one item for this many that live.
 _WORTHWHILE_PRUNING = 2
+_NEVER = 2**32
 
 
 def sequence_branch(data: Sequences, included: Codes) -> Branch:
@@ -57,7 +58,9 @@ def sequence_branch(data: Sequences, included: Codes) -> Branch:
     for item in included:
         ends["opens_row"] &= run_sums(data.items == item, data.offsets) > 0
     ends = ends[ends["opens_row"]]
-    columns = np.array([(0, 2**63 - 1, 2**63 - 1, 0, len(ends), 0, len(ends))], COLUMN)
+    columns = np.zeros(1, COLUMN)
+    columns["bound"] = columns["bound_below_cap"] = 2**63 - 1
+    columns["support"] = columns["stop"] = len(ends)
     codes = np.arange(len(data.catalog), dtype=np.uint32)
     nodes = Nodes(data.items, data.values, data.steps, codes, ends, columns)
     return first_branch(nodes, len(data.items), slice(0, 1), len(codes), codes[:0])
@@ -75,30 +78,15 @@ class SequenceWalk(Walk):
         self.scratch = Scratch.sized(self.items, self.criteria.max_length, places)
 
     def run_kernel(self, bar: Bar, found: PatternArrays) -> int:
-        return _search(
-            self.base,
-            self.nodes,
-            self.stack,
-            self.scratch,
-            self.constraints,
-            self.criteria,
-            bar,
-            found,
-        )
+        goal = Goal(self.criteria, self.constraints, bar)
+        return _search(self.base, self.nodes, self.stack, self.scratch, goal, found)
 
 
 @kernel
 def _search(
-    base: Nodes,
-    nodes: Nodes,
-    stack: Stack,
-    scratch: Scratch,
-    constraints: Constraints,
-    criteria: Criteria,
-    bar: Bar,
-    found: PatternArrays,
+    base: Nodes, nodes: Nodes, stack: Stack, scratch: Scratch, goal: Goal, found: PatternArrays
 ) -> int:
-    state = stack.state[0]
+    state, criteria, bar = stack.state[0], goal.criteria, goal.bar
     while state.work > 0 and has_room(found, state, criteria.max_length):
         if not climb(stack):
             return FINISHED
@@ -108,52 +96,44 @@ def _search(
         stack.path[frame.length] = column.token
         pattern, ends = stack.path[1 : frame.length + 1], parent.ends[column.start : column.stop]
         if not len(ends):
-            _report(pattern, column, criteria, bar, found, state)
+            _report(pattern, column, goal, found, state)
             pass_child(frame)
             continue
         needed = _needed_to_extend(pattern, column, criteria, bar)
         entries = _count_entries(ends) if column.bound >= needed else 0
         # An entry may end two children, and a child may be both reported and extended.
-        room = free_place(stack) + 2 * entries + 4 * min(entries, len(scratch.tallies)) + len(ends)
-        if room > len(nodes.items):
-            state.room_wanted = room
+        places = 2 * entries + 4 * min(entries, len(scratch.tallies)) + len(ends)
+        if free_place(stack) + places > len(nodes.items):
+            state.room_wanted = free_place(stack) + places
             break
         pass_child(frame)
         if entries:
-            _visit(
-                parent, column, nodes, stack, scratch, constraints, criteria, bar, needed, entries
-            )
+            seen = list_items(parent, ends, scratch, frame.items, entries)
+            _visit(parent, column, nodes, stack, scratch, goal, needed, seen)
             state.work -= 20 + 2 * entries
     return PAUSED
 
 
 @helper
 def _report(
-    pattern: Codes,
-    column: Record,
-    criteria: Criteria,
-    bar: Bar,
-    found: PatternArrays,
-    state: Record,
+    pattern: Codes, column: Record, goal: Goal, found: PatternArrays, state: Record
 ) -> None:
     if not len(pattern):
         return
-    least = least_utility(bar, criteria, len(pattern))
-    if column.utility > least or (column.utility == least and not loses_tie(bar, pattern)):
+    least = least_utility(goal.bar, goal.criteria, len(pattern))
+    if column.utility > least or (column.utility == least and not loses_tie(goal.bar, pattern)):
         for place in range(len(pattern)):
             found.tokens[found.offsets[state.found] + place] = pattern[place]
         if found.payload.shape[1]:
-            found.payload[state.found, 0], found.payload[state.found, 1] = (
-                column.bound,
-                column.shorter,
-            )
+            found.payload[state.found, 0] = column.parent_utility
+            found.payload[state.found, 1] = column.parent_support
         keep(found, state, len(pattern), column.utility, column.support)
 
 
 @helper
 def _needed_to_extend(pattern: Codes, column: Record, criteria: Criteria, bar: Bar) -> int:
     """Descendants begin with the pattern, so it can show that they would all lose a tie."""
-    needs_full_length = not criteria.average and column.shorter < bar.whole
+    needs_full_length = not criteria.average and column.bound_below_cap < bar.whole
     shortest = criteria.max_length if needs_full_length else 0
     return least_bound(bar, criteria, len(pattern), shortest, ranks_after(bar, pattern))
 
@@ -173,94 +153,86 @@ def _visit(
     nodes: Nodes,
     stack: Stack,
     scratch: Scratch,
-    constraints: Constraints,
-    criteria: Criteria,
-    bar: Bar,
+    goal: Goal,
     needed: int,
-    entries: int,
+    seen: int,
 ) -> None:
     """Build a child's node, and descend into it if any of its own children is of use."""
-    frame = stack.frames[stack.state[0].depth]
-    length, start, room = frame.length, free_place(stack), criteria.max_length - frame.length
-    is_next_steps = len(constraints.item_supports) > 0
-    # A next step below the bar may still win, and so keep the others out.
-    needed = constraints.least_candidate if is_next_steps else needed
-    live, ends, end, top_gain = _copy_pruned(
-        parent, column, nodes, start, frame, scratch, constraints, criteria, bar, needed, entries
-    )
-    codes = nodes.codes[start : start + live]
+    frame, constraints = stack.frames[stack.state[0].depth], goal.constraints
+    length, start = frame.length, free_place(stack)
+    room, parent_codes = goal.criteria.max_length - length, parent.codes[frame.start :]
+    if len(constraints.item_supports):
+        # A next step below the bar may still win, and so keep the others out.
+        needed = constraints.least_candidate
+    banned = -1
+    if constraints.no_repeats and length:
+        banned = _number_of(column.token & ITEM_BITS, parent_codes, scratch.seen[:seen])
+
+    # Prune and copy, again while that pays: fewer items lower every bound.
+    source, ends = parent, parent.ends[column.start : column.stop]
+    live, end, is_copied = seen, start, False
+    while True:
+        if goal.criteria.average or goal.criteria.is_capped:
+            tally_items_and_gains(source, ends, scratch)
+        else:
+            tally_items(source, ends, scratch)
+        live, pruned, top_gain = prune_items(scratch, live, goal, needed, room, banned)
+        if live and (pruned or not is_copied):
+            count, end = copy_live(source, ends, nodes, start, scratch)
+            source, ends, is_copied = nodes, scratch.ends[:count], True
+        if not live or room == 1 or pruned * _WORTHWHILE_PRUNING <= live:
+            break
     for number in range(live):
-        codes[number] = parent.codes[frame.start + scratch.seen[number]]
+        nodes.codes[start + number] = parent_codes[scratch.seen[number]]
         scratch.is_live[scratch.seen[number]] = False
-    missing, missing_item = _find_missing(constraints.included, stack.path[1 : length + 1], codes)
-    if not live or missing > room:
-        return
-    rows = find_prefixes(nodes, scratch.ends[:ends], start, scratch, constraints.gap_horizons)
-    # A best next step needs its parent's exact utility, however short the parent is.
-    to_add = 1 if is_next_steps else max(1, criteria.min_length - length - 1)
-    tally_children(
-        nodes.items[start:], nodes.values[start:], scratch, rows, criteria, room - 1, to_add
-    )
-    for number in range(0 if length else live):
-        if not constraints.may_start[codes[number]]:
-            clear_child(scratch.children[2 * number])
-    children, ends = list_extensions(nodes, start, scratch, live, top_gain, criteria, bar, length)
-    if children:
-        index_ends(nodes, start, scratch, rows, constraints, room - 1, length)
-    if length + 1 >= criteria.min_length and missing <= 1:
-        columns = nodes.columns[start + children :]
-        children += list_reports(
-            columns, codes, scratch, column, missing_item, constraints, criteria, bar, length
-        )
-    for child in scratch.children[: 2 * live]:
-        clear_child(child)
-    if children:
-        descend(stack, start, max(end, start + max(ends, children)), children, live)
+    if live:
+        node = Node(length, column.utility, signed(column.support), room, start, live, top_gain)
+        children, places = _list_children(nodes, node, ends, stack.path[1:], scratch, goal)
+        if children:
+            descend(stack, start, max(end, start + places), children, live)
 
 
 @helper
-def _copy_pruned(
-    parent: Nodes,
-    column: Record,
-    nodes: Nodes,
-    start: int,
-    frame: Record,
-    scratch: Scratch,
-    constraints: Constraints,
-    criteria: Criteria,
-    bar: Bar,
-    needed: int,
-    entries: int,
-) -> tuple[int, int, int, int]:
-    """Prune and copy, again while that pays: fewer items lower every bound.
+def _list_children(
+    nodes: Nodes, node: Node, ends: Records, path: Codes, scratch: Scratch, goal: Goal
+) -> tuple[int, int]:
+    """Give a copied node its columns and their ends. Return how many, and the places they take."""
+    codes, constraints = nodes.codes[node.start : node.start + node.items], goal.constraints
+    missing, missing_item = _find_missing(constraints.included, path[: node.length], codes)
+    if missing > node.room:
+        return 0, 0
+    rows = find_prefixes(nodes, ends, node.start, scratch, constraints.gap_horizons)
+    tally_children(nodes, node, scratch, rows, goal)
+    if not node.length:
+        for number in range(node.items):
+            if not constraints.may_start[codes[number]]:
+                clear_child(scratch.children[2 * number])
+    children, child_ends = list_extensions(nodes, node, scratch, rows, goal)
+    if children:
+        index_ends(nodes, node, scratch, rows, constraints)
+    if node.length + 1 >= goal.criteria.min_length and missing <= 1:
+        columns = nodes.columns[node.start + children :]
+        children += list_reports(columns, codes, node, scratch, missing_item, goal)
+    for child in scratch.children[: 2 * node.items]:
+        clear_child(child)
+    return children, max(child_ends, children)
 
-    Return the numbers of live items and of ends, where the copy stops, and the largest gain.
-    """
-    ends, room, banned = (
-        parent.ends[column.start : column.stop],
-        criteria.max_length - frame.length,
-        -1,
-    )
-    live = list_items(parent, ends, scratch, frame.items, entries)
-    for item in scratch.seen[: live * (constraints.no_repeats and frame.length > 0)]:
-        if parent.codes[frame.start + item] == column.token & ITEM_BITS:
-            banned = signed(item)
-    end, is_copied = start, False
-    while True:
-        tally_items(parent, ends, scratch)
-        if criteria.average or criteria.is_capped:
-            tally_gains(parent, ends, scratch)
-        live, pruned, top_gain = prune_items(scratch, live, criteria, bar, needed, room, banned)
-        if live and (pruned or not is_copied):
-            count, end = copy_live(parent, ends, nodes, start, scratch)
-            parent, ends, is_copied = nodes, scratch.ends[:count], True
-        if not live or room == 1 or pruned * _WORTHWHILE_PRUNING <= live:
-            return live, len(ends), end, top_gain
+
+@helper
+def _number_of(code: int, codes: Codes, numbers: Codes) -> int:
+    """Which of those numbers stands for the code, or -1."""
+    for number in numbers:
+        if codes[number] == code:
+            return signed(number)
+    return -1
 
 
 @helper
 def _find_missing(included: Codes, pattern: Codes, live_codes: Codes) -> tuple[int, int]:
-    """How many included items the pattern lacks, and one of them. One that is dead is too many."""
+    """How many included items the pattern lacks, and one of them, or -1.
+
+    An item that was pruned can never be added, so it counts as more than any pattern has room for.
+    """
     missing, missing_item = 0, -1
     for item in included:
         is_present = is_live = False
@@ -269,5 +241,5 @@ def _find_missing(included: Codes, pattern: Codes, live_codes: Codes) -> tuple[i
         for code in live_codes:
             is_live |= code == item
         if not is_present:
-            missing, missing_item = missing + (1 if is_live else SAME_PART), signed(item)
+            missing, missing_item = missing + (1 if is_live else _NEVER), signed(item)
     return missing, missing_item
