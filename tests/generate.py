@@ -1,11 +1,13 @@
 """Seeded random databases and queries, and conversions for comparing results."""
 
+import random
 from datetime import date, timedelta
 
 import polars as pl
 
 import utilmine as um
 from tests.oracle import items_of
+from utilmine.search import walk
 
 VALUE_RANGES = [(1, 9), (1, 1), (0, 2), (-9, 9), (-2, 20), (-20, 3), (1, 1000), (-(10**15), 10**15)]
 
@@ -84,6 +86,12 @@ def random_histories(rng):
     return histories
 
 
+def long_histories():
+    """Their best uncapped pattern is a longest common subsequence, which no search can find."""
+    rng = random.Random(0)
+    return [[(day, {rng.randrange(6): 1}) for day in range(300)] for _ in range(30)]
+
+
 def encode_histories(histories):
     return um.read_sequences(history_table(histories))
 
@@ -150,3 +158,10 @@ def as_folder(table, path, files=3):
         (part := path / f"store={number}").mkdir(parents=True)
         shuffled.gather_every(files, number).write_parquet(part / "lines.parquet")
     return path
+
+
+def drop_nodes_eagerly(monkeypatch):
+    """Make walks start a new block for almost every node."""
+    monkeypatch.setattr(walk, "_BLOCK_PLACES", 0)
+    monkeypatch.setattr(walk, "_BLOCK_NODES", 1)
+    monkeypatch.setattr(walk.Walk, "_grow", walk.Walk._allocate)

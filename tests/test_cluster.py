@@ -10,6 +10,7 @@ import threading
 import time
 from pathlib import Path
 
+import dask
 import polars as pl
 import psutil
 import pytest
@@ -17,7 +18,8 @@ from distributed import Client, LocalCluster
 
 import utilmine as um
 from tests import generate
-from utilmine.cluster import clients, driver, shards, spread
+from utilmine.cluster import clients, connection, driver, shards, spread
+from utilmine.search import top_k
 
 SHOP = Path(__file__).parents[1] / "examples" / "shop.csv"
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
@@ -146,6 +148,46 @@ def test_the_command_takes_an_address(client, command):
     assert runs[0].stdout == runs[1].stdout != ""
 
 
+def test_a_hopeless_search_stops_with_what_is_exact(client, monkeypatch):
+    monkeypatch.setattr(top_k, "_SECONDS_BEFORE_DOUBT", 0)
+    monkeypatch.setattr(top_k, "_SALVAGE_SECONDS", 1)
+    monkeypatch.setattr(top_k, "_FORECAST_SHARE", 10)
+    data = generate.encode_histories(generate.long_histories())
+    found = um.mine_sequences(data, top=5, cluster=client)
+    assert (len(found), found.complete) == (5, False)
+    assert f"`max_length={found.exact_up_to}`" in found.stopped
+    wait_until(lambda: not tasks_on(client))
+
+
+def test_a_worker_of_another_version_is_refused(client, monkeypatch):
+    monkeypatch.setattr(um, "__version__", "0.0.0")
+    with pytest.raises(um.ClusterError, match=r"Worker tcp://127.* needs utilmine 0\.0\.0"):
+        um.mine_itemsets(SHOP, cluster=client)
+
+
+def test_a_task_that_kills_its_workers_is_explained():
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        connection.Cluster("local", 1, on_wait=lambda: None) as cluster,
+        pytest.raises(um.ClusterError, match="Workers keep dying"),
+    ):
+        cluster.result(cluster.submit(os._exit, 1))
+
+
+def test_a_finished_result_that_dies_with_the_only_worker(monkeypatch):
+    with (
+        LocalCluster(n_workers=1, **LOOPBACK) as local,
+        Client(local, set_as_default=False) as opened,
+        connection.Cluster(opened, 1, on_wait=lambda: None) as cluster,
+    ):
+        wait_until((future := cluster.submit(abs, -1)).done)
+        local.scale(0)
+        wait_until(lambda: not opened.nthreads())
+        monkeypatch.setattr(connection, "_SECONDS_WITHOUT_WORKERS", 1)
+        with pytest.raises(um.ClusterError, match="has had no worker"):
+            cluster.result(future)
+
+
 def test_a_scheduler_that_is_not_there(monkeypatch):
     monkeypatch.setattr(clients, "_CONNECT_SECONDS", 0.3)
     with socket.socket() as reserved:
@@ -155,11 +197,11 @@ def test_a_scheduler_that_is_not_there(monkeypatch):
 
 
 def test_a_scheduler_that_dies(endless, tmp_path, command):
-    dask, where = [sys.executable, "-m", "dask"], ["--scheduler-file", tmp_path / "where.json"]
+    program, where = [sys.executable, "-m", "dask"], ["--scheduler-file", tmp_path / "where.json"]
     quiet = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     lines = ["scheduler", "--port", "0"], ["worker", "--nthreads", "1", "--no-nanny"]
     servers = [
-        subprocess.Popen([*dask, *line, *where, *quiet], stderr=subprocess.DEVNULL)
+        subprocess.Popen([*program, *line, *where, *quiet], stderr=subprocess.DEVNULL)
         for line in lines
     ]
     try:

@@ -1,8 +1,9 @@
 """The sequence search and next steps against brute force."""
 
 import random
-from itertools import combinations, islice
+from itertools import combinations, islice, pairwise, product
 
+import polars as pl
 import pytest
 
 import utilmine as um
@@ -102,3 +103,64 @@ def test_bad_limits_are_named(options, words):
 def test_each_job_wants_its_own_kind_of_data():
     with pytest.raises(um.UsageError, match="read_baskets"):
         um.mine_itemsets(encode_histories([[(0, {1: 1})]]))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_capped_searches_over_many_items_match_brute_force(seed):
+    """There are more items than a look-ahead watches, and some are far dearer than the rest."""
+    rng = random.Random(seed)
+    prices, low = [rng.choice([1, 3, 3, 10, 40]) for _ in range(24)], rng.choice([1, 1, -2])
+    items = [0] * rng.choice([0, 8]) + list(range(24))
+    histories = [
+        [
+            (day, {item: prices[item] * rng.randint(low, 4) for item in rng.sample(items, 2)})
+            for day in range(rng.randint(2, 7))
+        ]
+        for _ in range(12)
+    ]
+    order, limits = random_order_limits(rng)
+    data, scored = (
+        encode_histories(histories),
+        oracle.score_sequences(histories, **limits, longest=4),
+    )
+    for length, top in [(2, 5), (3, 1), (3, 30), (4, 3), (4, 100)]:
+        expected = oracle.answer(scored, sequence_length, top=top, max_length=length)
+        for query in {"top": top}, {"top": top, "min_utility": expected[-1][1]}:
+            assert rows(um.mine_sequences(data, max_length=length, **query, **order)) == expected
+
+
+def best_occurrence(history, pattern, gap, span):
+    """The values of the best and then earliest occurrence of some single items, if there is one."""
+    places = [[day for day, basket in history if item in basket] for item in pattern]
+    fitting = (
+        [dict(history)[day][item] for day, item in zip(days, pattern, strict=True)]
+        for days in product(*places)
+        if all(0 < b - a <= gap for a, b in pairwise(days)) and days[-1] - days[0] <= span
+    )
+    return max(fitting, key=sum, default=None)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_given_patterns_are_scored_at_their_best_occurrence(seed):
+    rng = random.Random(seed)
+    values = range(rng.choice([-3, 1]), 4)
+    history = [(day, {rng.randrange(3): rng.choice(values)}) for day in range(40)]
+    data = encode_histories([history])
+    for _ in range(6):
+        pattern = rng.choices(range(3), k=rng.randint(1, 4))
+        gap, span = rng.choice([1, 2, 5, None]), rng.choice([0, 3, 6, 20, None])
+        best = best_occurrence(history, pattern, gap or 99, 99 if span is None else span)
+        text = " > ".join(map(str, pattern))
+        found = um.explain(data, pattern=text, max_gap=gap, max_span=span)[0]
+        assert (found.utility, found.support) == (sum(best or []), best is not None)
+        assert not best or list(found.item_utilities) == best
+
+
+def test_a_span_limit_on_a_very_long_history():
+    """Trying each start against all pairs of later entries would take hours."""
+    steps = 200_000
+    table = pl.DataFrame(
+        {"customer": 1, "time": range(steps), "item": "a", "utility": range(steps)}
+    )
+    found = um.explain(um.read_sequences(table), pattern="a > a > a", max_span=steps // 2)
+    assert found[0].utility == 3 * steps - 6

@@ -15,7 +15,9 @@ import pytest
 import utilmine as um
 from tests import generate, oracle
 from tests.generate import as_folder, rows
+from tests.test_top_k import Case
 from utilmine.cluster import buckets, connection, driver, shards, spread, turns
+from utilmine.search import top_k
 
 
 class Done:
@@ -108,6 +110,18 @@ def test_sequences_match_brute_force(seed, tmp_path, monkeypatch):
         assert rows(found) == expected, (query, order)
     found = um.mine_next_steps(source, cluster="inline", top=4, **order)
     assert found.to_polars().equals(um.mine_next_steps(table, top=4, **order).to_polars())
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_pauses_and_dropped_nodes_change_nothing(seed, tmp_path, monkeypatch):
+    for name in ("_SLOW_SECONDS", "_SLOW_SECONDS_AN_ENTRY", "_SECONDS_BEFORE_DOUBT"):
+        monkeypatch.setattr(top_k, name, 1e-9)
+    for name in ("_HOPELESS_SECONDS", "_NOTABLE_RISE"):
+        monkeypatch.setattr(top_k, name, 0)
+    generate.drop_nodes_eagerly(monkeypatch)
+    case = Case(seed)
+    case.table = source_of(case.table, tmp_path, monkeypatch, seed)
+    assert rows(case.mine(cluster="inline")) == case.answer()
 
 
 def messy_lines(count=300):

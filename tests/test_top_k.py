@@ -129,9 +129,7 @@ def test_a_stopped_search_misses_nothing_short(seed, monkeypatch):
 
 @pytest.fixture(scope="module")
 def long_histories():
-    rng = random.Random(0)
-    histories = [[(day, {rng.randrange(6): 1}) for day in range(300)] for _ in range(30)]
-    return generate.encode_histories(histories)
+    return generate.encode_histories(generate.long_histories())
 
 
 @pytest.fixture
@@ -182,9 +180,7 @@ def test_a_forecast_is_near_the_true_work(monkeypatch):
 
 @pytest.mark.parametrize("seed", range(600, 680))
 def test_nodes_that_are_dropped_come_back_the_same(seed, tiny_slices, monkeypatch):
-    monkeypatch.setattr(walk, "_BLOCK_PLACES", 0)
-    monkeypatch.setattr(walk, "_BLOCK_NODES", 1)
-    monkeypatch.setattr(walk.Walk, "_grow", walk.Walk._allocate)
+    generate.drop_nodes_eagerly(monkeypatch)
     assert rows((case := Case(seed)).mine(threads=1 + seed % 3)) == case.answer()
 
 

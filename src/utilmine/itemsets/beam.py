@@ -7,6 +7,7 @@ import numpy as np
 
 from utilmine.data.baskets import Baskets
 from utilmine.data.patterns import PatternArrays
+from utilmine.data.taxonomy import relatives
 from utilmine.itemsets.index import ItemIndex, index_all
 from utilmine.itemsets.miner import ItemsetMiner
 from utilmine.runtime.jit import Codes, Ints, Records, kernel, record, signed, unsigned
@@ -69,6 +70,8 @@ class _Scorer:
         )
         may_add = near.supports >= criteria.min_support
         may_add[pattern] = may_add[self._miner.excluded] = False
+        if self._miner.overview.parents is not None:
+            may_add[relatives(self._miner.overview.parents, pattern)] = False
         added = np.flatnonzero(may_add & (len(pattern) < criteria.max_length))
         dropped = np.setdiff1d(pattern, self._miner.included, assume_unique=True).astype(np.int64)
         dropped = dropped[near.supports[dropped] >= criteria.min_support]

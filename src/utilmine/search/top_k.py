@@ -25,7 +25,7 @@ Beam = Callable[[TopK], Iterator[PatternArrays]]
 BEAM_WIDTH, BEAM_PATIENCE = 20, 3
 
 # A search is slow after this long, and this much more for each entry. Pauses then grow rarer.
-_SLOW_SECONDS, _SLOW_SECONDS_AN_ENTRY, _PAUSE_GROWTH = 0.2, 1e-7, 1.5
+_SLOW_SECONDS, _SLOW_SECONDS_AN_ENTRY, _PAUSE_GROWTH = 0.15, 2e-7, 1.5
 # The beam's time as a share of the search's, and the same while it is raising the bar.
 _BEAM_SHARE, _USEFUL_BEAM_SHARE = 0.1, 1.0
 _FORECAST_SHARE, _LONGEST_FORECAST = 0.05, 1.0
@@ -48,6 +48,7 @@ class TopKSearch:
         self.exact_up_to = self.shortest - 1
         self._time_limit, self._start = driver.seconds, driver.spent
         self._beam_share, self._has_salvaged = _BEAM_SHARE, False
+        self._beam_seconds = 0.0
         self._doubted_score: Fraction | None = None
         self._last_pause = driver.spent
         self._schedule(_SLOW_SECONDS + _SLOW_SECONDS_AN_ENTRY * int(miner.overview.supports.sum()))
@@ -64,7 +65,12 @@ class TopKSearch:
         driver = self._driver
         searched, stretch = driver.spent - self._start, driver.spent - self._last_pause
         self._last_pause = driver.spent
-        self._guess(self._beam_share * stretch)
+        self._beam_seconds += self._beam_share * stretch
+        if self._beam_seconds > 0:
+            started = time.monotonic()
+            self._guess(self._beam_seconds)
+            # One step may overrun, or compile. The debt is bounded so that the beam goes on.
+            self._beam_seconds = max(self._beam_seconds + started - time.monotonic(), -stretch)
         look_seconds = min(_FORECAST_SHARE * searched, _LONGEST_FORECAST)
         if self._time_limit < math.inf:
             left = driver.seconds / self._time_limit

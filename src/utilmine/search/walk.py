@@ -104,15 +104,17 @@ class Walk(ABC):
     def advance(self, bar: Bar, buffer: PatternArrays, work: int = 0) -> PatternArrays:
         """Search for one slice, and return the part of `buffer` that it filled."""
         state = self.stack.state[0]
-        state["found"] = state["room_wanted"] = 0
+        state["found"] = 0
         if not self.bars or bar is not self.bars[-1]:
             self.bars.append(bar)
         state["work"], state["bar"] = work or _WORK_PER_SLICE, len(self.bars) - 1
         self.finished = self.run_kernel(bar, buffer) == FINISHED
-        filled = buffer.between(0, state["found"])
-        if state["room_wanted"]:
+        while state["room_wanted"]:
             self._make_room(int(state["room_wanted"]))
-        elif self.finished and self._kernel_depth:
+            state["room_wanted"] = 0
+            self.finished = self.run_kernel(bar, buffer) == FINISHED
+        filled = buffer.between(0, state["found"])
+        if self.finished and self._kernel_depth:
             self._climb_past_kernel()
         return filled
 
@@ -133,11 +135,9 @@ class Walk(ABC):
 
         Its other children are given up, and no ancestor may have any left. Return the work done.
         """
-        frame, unwanted = self.frames()[-1], self._room_for_one_pattern()
-        frame["next"], frame["left"] = frame["start"] + child, 1
-        while frame["left"]:  # The first try may only make room.
-            self.listing = None
-            self.advance(bar, unwanted, work=1)
+        frame = self.frames()[-1]
+        frame["next"], frame["left"], self.listing = frame["start"] + child, 1, None
+        self.advance(bar, PatternArrays.blank(1, self.criteria.max_length, self.payload), work=1)
         self.listing = None
         return 1 - int(self.stack.state[0]["work"])
 
@@ -173,9 +173,6 @@ class Walk(ABC):
     def _branch(self, frame: Records, kernel_depth: int) -> Branch:
         nodes = self.nodes if kernel_depth else self.base
         return Branch(nodes, frame, self.stack.path[: frame["length"][0]])
-
-    def _room_for_one_pattern(self) -> PatternArrays:
-        return PatternArrays.blank(1, self.criteria.max_length, self.payload)
 
     def _make_room(self, places: int) -> None:
         depth = int(self.stack.state[0]["depth"])

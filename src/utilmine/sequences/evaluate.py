@@ -1,4 +1,7 @@
-"""Scoring given sequences: each customer's best occurrence, and each item's part in it."""
+"""Scoring given sequences: each customer's best occurrence, and each item's part in it.
+
+docs/sequence-search.md explains how a span limit is met in near linear time.
+"""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -17,6 +20,8 @@ from utilmine.sequences.constraints import UNLIMITED, Constraints, constraints_o
 from utilmine.sequences.layout import ABSENT
 
 _PATTERNS_AT_ONCE = 256
+_CELLS_AT_ONCE = 1 << 20  # Then the kernel returns, so that Ctrl-C is heard.
+_MOST_HALVINGS = 33
 
 
 class _Index(NamedTuple):
@@ -29,15 +34,34 @@ class _Index(NamedTuple):
 
 
 class _Table(NamedTuple):
-    """For one customer: token `j` may be at entries `firsts[j]:stops[j]`. For each such place,
-    `best` is the best utility of the tokens up to it, and `links` the place before."""
+    """For one pattern in one customer. Token `j` may be at entries `firsts[j]:stops[j]`.
+
+    Each such entry `e` has a cell, `e + shifts[j]`. A path is an entry for each token.
+    """
 
     firsts: Ints
     stops: Ints
-    cells: Ints  # Where each token's places begin in the next two.
-    best: Ints
-    links: Ints
-    chosen: Ints  # The entries of the best occurrence so far.
+    shifts: Ints
+    best: Ints  # By cell: the best utility of the tokens up to it.
+    links: Ints  # By cell: the entry before it in that occurrence.
+    window: Ints
+    starts: Ints  # The first token's entries from which an occurrence fits the span.
+    paths: Ints  # The earliest entries, the latest, and then a path for each halving of the starts.
+    pending: Ints  # Ranges of starts, with the paths that they lie between and their own.
+    chosen: Ints  # The path of the best occurrence so far.
+
+    @classmethod
+    def sized(cls, tokens: int, cells: int, widest: int) -> "_Table":
+        shapes = [tokens] * 3 + [cells] * 2 + [widest] * 2
+        paths, pending = (_MOST_HALVINGS + 2, tokens), (_MOST_HALVINGS + 1, 5)
+        return cls(*(np.empty(shape, np.int64) for shape in [*shapes, paths, pending, tokens]))
+
+
+class _Pattern(NamedTuple):
+    tokens: Codes
+    by_item: _Index
+    constraints: Constraints
+    table: _Table
 
 
 def score_sequences(data: Sequences, patterns: PatternArrays, query: Query) -> tuple[Ints, Ints]:
@@ -70,12 +94,13 @@ def _each_pattern(
         rarest = codes[counts[codes].argmin()]
         rows = owners[index.starts[rarest] : index.starts[rarest + 1]]
         rows = rows[np.diff(rows, prepend=-1) > 0]
-        cells = int(counts[codes].clip(max=data.longest).sum())
-        sizes = *[len(tokens) + 1] * 3, cells, cells, len(tokens)
-        table = _Table(*(np.empty(size, np.int64) for size in sizes))
-        table.stops[:-1] = index.starts[codes]
+        widths = counts[codes].clip(max=data.longest)
+        table = _Table.sized(len(tokens), int(widths.sum()), int(widths.max()))
+        table.stops[:] = index.starts[codes]
         utilities, parts = np.empty(len(rows), np.int64), np.zeros(len(tokens), np.int64)
-        _score(tokens, rows, index, constraints, table, utilities, parts)
+        pattern, done = _Pattern(tokens, index, constraints, table), 0
+        while done < len(rows):
+            done += _score(pattern, rows[done:], utilities[done:], parts)
         occurs = utilities != ABSENT
         return Occurrences(np.array([0, occurs.sum()]), rows[occurs], utilities[occurs], parts)
 
@@ -83,67 +108,150 @@ def _each_pattern(
 
 
 @kernel
-def _score(
-    tokens: Codes,
-    rows: Codes,
-    index: _Index,
-    constraints: Constraints,
-    table: _Table,
-    utilities: Ints,
-    parts: Ints,
-) -> None:
+def _score(pattern: _Pattern, rows: Codes, utilities: Ints, parts: Ints) -> int:
+    """Score the first few of those customers, and return how many."""
+    tokens, index, constraints, table = pattern
+    work = 0
     for place, row in enumerate(rows):
-        table.cells[0], utility = 0, ABSENT
+        cells, has_all = 0, True
         for token in range(len(tokens)):
             stop = index.starts[(tokens[token] & ITEM_BITS) + 1]
-            table.firsts[token] = seek(index.owners, table.stops[token], stop, signed(row))
-            table.stops[token] = seek(index.owners, table.firsts[token], stop, signed(row) + 1)
-            table.cells[token + 1] = table.cells[token] + table.stops[token] - table.firsts[token]
-        # Under a span limit each start is tried alone; otherwise all are tried at once.
-        starts = table.cells[1]
-        for start in range(starts if len(constraints.span_horizons) else min(1, starts)):
-            _fill(tokens, index, constraints, table, start)
-            utility = _keep_best(len(tokens), table, utility)
-        utilities[place] = utility
-        for token in range(len(tokens) * (utility != ABSENT)):
-            parts[token] += index.values[table.chosen[token]]
+            first = seek(index.owners, table.stops[token], stop, signed(row))
+            stop = seek(index.owners, first, stop, signed(row) + 1)
+            table.firsts[token], table.stops[token] = first, stop
+            table.paths[0, token], table.paths[1, token] = first, stop - 1
+            table.shifts[token] = cells - first
+            cells, has_all = cells + stop - first, has_all and first < stop
+        if not has_all:
+            utilities[place] = ABSENT
+        elif len(constraints.span_horizons):
+            utilities[place] = _best_within_span(pattern)
+        else:
+            utilities[place] = _best_between(pattern, 0, 1, -1, table.chosen)
+        if utilities[place] != ABSENT:
+            for token in range(len(tokens)):
+                parts[token] += index.values[table.chosen[token]]
+        work += cells + len(tokens)
+        if work > _CELLS_AT_ONCE:
+            return place + 1
+    return len(rows)
 
 
 @helper
-def _entry(table: _Table, token: int, cell: int) -> int:
-    return table.firsts[token] + cell - table.cells[token]
+def _best_within_span(pattern: _Pattern) -> int:
+    """Best occurrences from different starts need not cross, so each confines the others."""
+    table = pattern.table
+    utility, pending = ABSENT, _push(table.pending, 0, (0, _list_starts(pattern), 0, 1, 2))
+    while pending:
+        pending -= 1
+        first, stop, low, high, own = table.pending[pending]
+        middle, path = (first + stop) // 2, table.paths[own]
+        found = _best_between(pattern, low, high, table.starts[middle], path)
+        if found > utility or (found == utility and path[0] < table.chosen[0]):
+            utility = found
+            for token in range(len(path)):
+                table.chosen[token] = path[token]
+        pending = _push(table.pending, pending, (first, middle, low, own, own + 1))
+        pending = _push(table.pending, pending, (middle + 1, stop, own, high, own + 1))
+    return utility
+
+
+@helper
+def _push(pending: Ints, count: int, task: tuple[int, int, int, int, int]) -> int:
+    if task[0] == task[1]:
+        return count
+    for field in range(len(task)):
+        pending[count, field] = task[field]
+    return count + 1
+
+
+@helper
+def _list_starts(pattern: _Pattern) -> int:
+    """From the last token back, put in `best` the earliest step at which each cell can finish."""
+    tokens, index, _, table = pattern
+    last = len(tokens) - 1
+    for entry in range(table.firsts[last], table.stops[last]):
+        table.best[entry + table.shifts[last]] = index.steps[entry]
+    for token in range(last, 0, -1):
+        later, stop, shift = table.firsts[token], table.stops[token], table.shifts[token]
+        for entry in range(table.firsts[token - 1], table.stops[token - 1]):
+            earliest, latest = _next_steps(pattern, token, entry)
+            while later < stop and (
+                index.steps[later] < earliest or table.best[later + shift] == ABSENT
+            ):
+                later += 1
+            fits = later < stop and index.steps[later] <= latest
+            table.best[entry + table.shifts[token - 1]] = (
+                table.best[later + shift] if fits else ABSENT
+            )
+    count = 0
+    for entry in range(table.firsts[0], table.stops[0]):
+        if ABSENT < table.best[entry + table.shifts[0]] <= _horizon(pattern, entry):
+            table.starts[count], count = entry, count + 1
+    return count
+
+
+@helper
+def _best_between(pattern: _Pattern, low: int, high: int, start: int, path: Ints) -> int:
+    """The best and then earliest occurrence between two paths, from a start or with -1 from any."""
+    tokens, index, _, table = pattern
+    first, stop = table.paths[low, 0], table.paths[high, 0] + 1
+    if start >= 0:
+        first, stop = start, start + 1
+    for entry in range(first, stop):
+        table.best[entry + table.shifts[0]] = index.values[entry]
+    for token in range(1, len(tokens)):
+        earlier = first, stop
+        first, stop = table.paths[low, token], table.paths[high, token] + 1
+        _fill(pattern, token, earlier, (first, stop))
+    utility, last = ABSENT, len(tokens) - 1
+    horizon = _horizon(pattern, start) if start >= 0 else UNLIMITED
+    for entry in range(first, stop):
+        if table.best[entry + table.shifts[last]] > utility and index.steps[entry] <= horizon:
+            utility, path[last] = table.best[entry + table.shifts[last]], entry
+    if utility != ABSENT:
+        for token in range(last, 0, -1):
+            path[token - 1] = table.links[path[token] + table.shifts[token]]
+    return utility
 
 
 @helper
 def _fill(
-    tokens: Codes, index: _Index, constraints: Constraints, table: _Table, start: int
+    pattern: _Pattern, token: int, earlier: tuple[int, int], entries: tuple[int, int]
 ) -> None:
-    has_span, has_gap = len(constraints.span_horizons) > 0, len(constraints.gap_horizons) > 0
-    horizon = (
-        constraints.span_horizons[index.steps[_entry(table, 0, start)]] if has_span else UNLIMITED
-    )
-    for token in range(len(tokens)):
-        for cell in range(table.cells[token], table.cells[token + 1]):
-            entry = _entry(table, token, cell)
-            step, may_open = index.steps[entry], token == 0 and (cell == start or not has_span)
-            prefix = 0 if may_open else ABSENT
-            for earlier in range(table.cells[max(token - 1, 0)], table.cells[token]):
-                before = index.steps[_entry(table, token - 1, earlier)]
-                follows = before < step and not (
-                    has_gap and step > constraints.gap_horizons[before]
-                )
-                fits = before == step if tokens[token] >= SAME_PART else follows
-                if fits and table.best[earlier] > prefix:
-                    prefix, table.links[cell] = table.best[earlier], earlier
-            occurs = prefix != ABSENT and step <= horizon
-            table.best[cell] = prefix + index.values[entry] if occurs else ABSENT
+    """Link each of a token's entries to the best of the earlier token's that it may follow.
+
+    `window[head:tail]` holds those that no later one beats, so its first is the best.
+    """
+    _, index, _, table = pattern
+    window, head, tail = table.window, 0, 0
+    before, shift = earlier[0], table.shifts[token - 1]
+    for entry in range(entries[0], entries[1]):
+        step, cell = signed(index.steps[entry]), entry + table.shifts[token]
+        while before < earlier[1] and _next_steps(pattern, token, before)[0] <= step:
+            prefix = table.best[before + shift]
+            while head < tail and table.best[window[tail - 1] + shift] < prefix:
+                tail -= 1
+            if prefix != ABSENT:
+                window[tail], tail = before, tail + 1
+            before += 1
+        while head < tail and _next_steps(pattern, token, window[head])[1] < step:
+            head += 1
+        table.best[cell] = ABSENT
+        if head < tail:
+            table.best[cell] = table.best[window[head] + shift] + index.values[entry]
+            table.links[cell] = window[head]
 
 
 @helper
-def _keep_best(length: int, table: _Table, utility: int) -> int:
-    for last in range(table.cells[length - 1], table.cells[length]):
-        if table.best[last] > utility:
-            utility, cell = table.best[last], last
-            for token in range(length - 1, -1, -1):
-                table.chosen[token], cell = _entry(table, token, cell), table.links[cell]
-    return utility
+def _next_steps(pattern: _Pattern, token: int, before: int) -> tuple[int, int]:
+    """The earliest and the latest step for a token, if the one before it is at that entry."""
+    step, gap_horizons = signed(pattern.by_item.steps[before]), pattern.constraints.gap_horizons
+    if pattern.tokens[token] >= SAME_PART:
+        return step, step
+    return step + 1, signed(gap_horizons[step]) if len(gap_horizons) else UNLIMITED
+
+
+@helper
+def _horizon(pattern: _Pattern, start: int) -> int:
+    return signed(pattern.constraints.span_horizons[pattern.by_item.steps[start]])

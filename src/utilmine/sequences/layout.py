@@ -56,7 +56,7 @@ ROW = record(start="u4", stop="u4", owner="u4")
 
 # A look-ahead follows this many items, for this many of a node's children at most. They must have
 # room for no more items than the first figure.
-WATCHED_ITEMS, _WATCHED_CHILDREN = 32, 4096
+WATCHED_ITEMS, _WATCHED_CHILDREN = 16, 4096
 
 
 class Goal(NamedTuple):
@@ -113,7 +113,7 @@ class LookAhead(NamedTuple):
         return cls(
             np.empty(2 * items, np.int64),
             np.empty(items, np.uint32),
-            *np.empty((3, slots), np.int64),
+            *np.empty((3, slots + 1), np.int64),
             *np.empty((2, WATCHED_ITEMS + 1), np.int64),
             *np.empty((4, slots, WATCHED_ITEMS), np.int64),
         )

@@ -71,19 +71,24 @@ def _find_first_ends(items: Codes, values: Ints, scratch: Scratch, start: int, s
     """List and count the children in one owner's entries, by first end, with their utilities."""
     ahead, found = scratch.ahead, 0
     for entry in range(unsigned(start), unsigned(stop)):
-        context = scratch.contexts[entry]
-        for same_step in range(2):
-            prefix = context.beside if same_step else context.before
-            if prefix == ABSENT:
-                continue
-            slot = ahead.child_slots[2 * items[entry] + same_step]
-            if slot < 0:
-                continue
-            if ahead.first_ends[slot] < start:
-                ahead.first_ends[slot], ahead.utilities[slot] = entry, 0
-                ahead.found_slots[found], found = slot, found + 1
-            ahead.utilities[slot] = max(ahead.utilities[slot], prefix + values[entry])
+        context, place = scratch.contexts[entry], 2 * items[entry]
+        slot = ahead.child_slots[place]
+        if (slot >= 0) & (context.before != ABSENT):
+            found = _note_end(ahead, slot, entry, context.before + values[entry], start, found)
+        slot = ahead.child_slots[place + 1]
+        if (slot >= 0) & (context.beside != ABSENT):
+            found = _note_end(ahead, slot, entry, context.beside + values[entry], start, found)
     return found
+
+
+@helper
+def _note_end(ahead: LookAhead, slot: int, entry: int, utility: int, start: int, found: int) -> int:
+    at = unsigned(slot)
+    is_first = ahead.first_ends[at] < start
+    ahead.first_ends[at] += (signed(entry) - ahead.first_ends[at]) * is_first
+    ahead.utilities[at] = max(ahead.utilities[at] * (not is_first), utility)
+    ahead.found_slots[unsigned(found)] = slot
+    return int(found + is_first)
 
 
 @helper

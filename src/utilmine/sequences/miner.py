@@ -42,6 +42,8 @@ class SequenceMiner(Miner[Sequences]):
     def __init__(self, data: Overview, query: Query, utility_weight: float | None = None) -> None:
         super().__init__(data, query)
         self._weight, self.finds_next_steps = utility_weight, utility_weight is not None
+        if self.finds_next_steps:
+            self.criteria = self.criteria._replace(min_length=max(2, self.criteria.min_length))
         self._least_candidate = Bar.at(query.minimum(data.scale, data.positive_total), False).whole
 
     def root(self, rows: Sequences, bar: Bar) -> Root:
