@@ -74,7 +74,8 @@ def contrast_itemsets(run: Run) -> Patterns:
     if not run.query.has_minimum:
         run.notes.append(f"Looked at the top {FAMILY_SIZE:,} itemsets. A minimum changes that.")
     if not found.patterns.size:
-        run.notes += _why_nothing(units, names, test, found)
+        origin["why_empty"] = (*_why_nothing(units, names, test, found),)
+        run.notes += origin["why_empty"]
     shown = (*(f"rate_{name}" for name in names), "adjusted_p", "utility", "support")
     layout = replace(run.layout(Itemset(), units.data_in_any_order), shown=shown)
     table = layout.with_rows(found.patterns, _columns(units, names, found))
@@ -134,7 +135,7 @@ def _why_nothing(
             "only if values do not depend on the group."
         )
     return [
-        f"No difference is significant. The nearest was {pattern}, in {best.rates[0]:.1%} of the "
+        f"Nothing is significant. The nearest was {pattern}, in {best.rates[0]:.1%} of the "
         f"tested {names[0]!r} against {best.rates[1]:.1%} of {names[1]!r}. Its p-value of "
         f"{best.p_value:.2g} is {best.adjusted_p:.2g} once corrected; {test.alpha:g} is needed.",
         power,

@@ -63,6 +63,7 @@ class Origin:
     sampled_rows: int | None = None
     confidence: float | None = None
     comparison: Comparison | None = None
+    why_empty: tuple[str, ...] = ()  # Those of the notes that say why there are no rows.
     # Each item's part in the first patterns, by their tokens. Charts need no data, given these.
     item_utilities: Mapping[bytes, Ints] = field(default_factory=dict)
 
@@ -208,10 +209,11 @@ class Patterns:
         return pattern_table(view(self.table(rows)), len(self), width)
 
     def plot(self, top: int = 15) -> Any:
-        """The first patterns as an Altair chart of bars, split by item."""
-        from utilmine.results.report import bar_chart
+        """The report's main picture of the first patterns, as an Altair chart."""
+        from utilmine.results.document import Document
+        from utilmine.results.figures import altair_chart
 
-        return bar_chart(self, top)
+        return altair_chart(Document(self, top))
 
     def _repr_html_(self) -> str | None:
         from utilmine.results.report import notebook_table

@@ -1,19 +1,23 @@
-"""One offline page: the best patterns as bars, utility against support, and a table."""
+"""One offline page: findings, the pictures that suit the job, a table, and what it all means."""
 
-import math
-from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import jinja2
+import numpy as np
 
-from utilmine.errors import require
-from utilmine.results.document import data_facts, extent, job_notes
-from utilmine.results.view import Item, Row, view
+from utilmine.data.notation import printable
+from utilmine.data.patterns import ITEM_BITS, SAME_PART
+from utilmine.results.document import SUMMARY_ROWS, Document
+from utilmine.results.figures import figures
+from utilmine.results.findings import Strong, cautions, findings
+from utilmine.results.glossary import meanings, notation
 
 if TYPE_CHECKING:
     from utilmine.results.patterns import Patterns
 
-TABLE_ROWS = 1000
-BARS = 15
+TABLE_ROWS = SUMMARY_ROWS
+LISTED_SOURCES = 200_000  # Baskets and customers, in all the rows together.
+_FIGURE_ROWS = 12
 _NOTEBOOK_ROWS = 20
 
 _TEMPLATES = jinja2.Environment(
@@ -23,113 +27,66 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     undefined=jinja2.StrictUndefined,
 )
-
-
-class Axis(NamedTuple):
-    """Places values between 0 and 100."""
-
-    low: float
-    high: float
-    is_log: bool
-
-    @classmethod
-    def of(cls, values: list[float]) -> "Axis":
-        low, high = min(values, default=0), max(values, default=1)
-        if low > 0 and high > 20 * low:
-            return cls(low / 1.2, high * 1.2, True)
-        return cls(min(low, 0), max(high, 0) * 1.05 or 1, False)
-
-    def place(self, value: float) -> float:
-        low, value, high = map(math.log if self.is_log else float, (self.low, value, self.high))
-        return round(100 * (value - low) / (high - low), 2)
-
-    def ticks(self, whole: bool = False) -> list[float]:
-        """Round numbers in range."""
-        if self.is_log:
-            powers = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)))
-            marks = [
-                first * 10.0**power for power in powers for first in (1, 3)[: 1 + (len(powers) < 6)]
-            ]
-        else:
-            power = 10.0 ** math.floor(math.log10((self.high - self.low) / 6))
-            step = next(
-                n * power for n in (1, 2, 5, 10) if (self.high - self.low) / (n * power) <= 6
-            )
-            step = max(step, whole)
-            marks = [n * step for n in range(math.ceil(self.low / step), int(self.high / step) + 1)]
-        return [mark for mark in marks if self.low <= mark <= self.high]
+_TEMPLATES.tests["strong"] = lambda text: isinstance(text, Strong)
+_TEMPLATES.globals["slice"] = slice
+_TEMPLATES.filters["printable"] = printable
+_TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 
 
 def write_report(file: BinaryIO, result: "Patterns") -> None:
-    table, bars = result.table(TABLE_ROWS), bar_rows(result, BARS)
-    rows = view(table)
+    document = Document(result, TABLE_ROWS)
     page = _TEMPLATES.get_template("report.html").render(
-        origin=result.origin,
-        table=table,
-        notes=job_notes(result),
-        facts=data_facts(result),
-        extent=extent(result, TABLE_ROWS),
-        rows=rows,
-        bars=bars,
-        widest=max((sum(max(0, _part(item)) for item in bar.items) for bar in bars), default=0)
-        or 1,
-        colours=_colours(bars),
-        x=Axis.of([row.numbers["support"].value for row in rows]),
-        y=Axis.of([row.numbers["utility"].value for row in rows]),
+        _shared(document),
+        cautions=cautions(document),
+        notation=notation(document),
+        figures=figures(document, _FIGURE_ROWS) if document.rows else [],
+        most_sources=LISTED_SOURCES // max(1, sum(len(row.sources) for row in document.rows)),
+        search=_search_data(document),
     )
     file.write(page.encode())
 
 
 def notebook_table(result: "Patterns") -> str:
-    rows, notes = view(result.table(_NOTEBOOK_ROWS)), result.origin.notes
+    document = Document(result, SUMMARY_ROWS)
     return _TEMPLATES.get_template("notebook.html").render(
-        rows=rows, total=len(result), notes=notes
+        _shared(document), rows=document.rows[:_NOTEBOOK_ROWS], total=len(result)
     )
 
 
-def bar_rows(result: "Patterns", count: int) -> list[Row]:
-    """The first distinct patterns. One whose items' parts are unknown is a bar of one piece."""
-    rows = view(result.table(count * 10), result.origin.item_utilities)
-    return [
-        row
-        if row.items[0].part
-        else row._replace(items=[Item("", row.text(12), row.numbers["utility"])])
-        for row in list({row.text(len(row.items)): row for row in rows}.values())[:count]
-    ]
+def _shared(document: Document) -> dict[str, Any]:
+    return {
+        "document": document,
+        "findings": findings(document),
+        "meanings": meanings(document),
+        "shown": _shown_columns(document),
+    }
 
 
-def bar_chart(result: "Patterns", count: int) -> Any:
-    altair = require("altair", extra="charts")
-    parts = [
-        {"pattern": _inert(f"{rank}. {bar.text(6)}"), "rank": rank, "item": _inert(item.name)}
-        | {"place": place, "utility": item.part.value}
-        for rank, bar in enumerate(bar_rows(result, count), 1)
-        for place, item in enumerate(bar.items)
-        if item.part
-    ]
-    return (
-        altair.Chart(altair.InlineData(parts), title=result.origin.title)
-        .mark_bar()
-        .encode(
-            x="utility:Q",
-            y=altair.Y("pattern:N", title=None).sort(field="rank", op="min").axis(labelLimit=500),
-            color=altair.Color("item:N").scale(scheme="tableau20"),
-            order="place:Q",
-            tooltip=["item:N", "utility:Q"],
-        )
+def _shown_columns(document: Document) -> list[str]:
+    """A terminal's columns, and a few for which it has no room."""
+    names = [*document.table.shown]
+    if comparison := document.origin.comparison:
+        names[2:2] = [f"support_{group}" for group in comparison.names]
+        names.remove("support")  # Baskets, beside customers, would only confuse.
+    if document.job == "bundles":
+        names.insert(names.index("expected") + 1, "customers")
+    names.append("later_confidence")
+    return [name for name in dict.fromkeys(names) if name in document.columns]
+
+
+def _search_data(document: Document) -> dict[str, Any]:
+    """Every item of every row, with each name given once. One that starts a part is inverted."""
+    patterns, catalog, joiner = (
+        document.table.patterns,
+        document.data.catalog,
+        document.table.kind.joiner,
     )
-
-
-def _inert(text: str) -> str:
-    """Altair puts data into pages unescaped, where "</script>" would break out."""
-    return text.replace("<", "\N{FULLWIDTH LESS-THAN SIGN}")
-
-
-def _part(item: Any) -> float:
-    return float(item.part.value)
-
-
-def _colours(bars: list[Row]) -> dict[str, int]:
-    """An item keeps its colour from bar to bar."""
-    names = dict.fromkeys(item.name for bar in bars for item in bar.items)
-    return {name: number % 10 for number, name in enumerate(names)}
+    codes, numbers = np.unique(patterns.tokens & ITEM_BITS, return_inverse=True)
+    if joiner:
+        numbers = np.where(patterns.tokens < SAME_PART, ~numbers, numbers)
+    return {
+        "names": [printable(catalog.label(code)) for code in codes.tolist()],
+        "ids": [catalog.ids[code] for code in codes.tolist()],
+        "rows": [row.tolist() for row in np.split(numbers, patterns.offsets[1:])[:-1]],
+        "joiner": joiner,
+    }

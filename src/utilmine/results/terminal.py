@@ -18,18 +18,17 @@ def pattern_table(rows: list[Row], total: int, width: int) -> str:
     if not rows:
         return "No patterns qualify."
     columns = {
-        printable(_HEADERS.get(name, name)): [row.numbers[name].text for row in rows]
-        for name in rows[0].numbers
+        printable(_HEADERS.get(name, name)): [row.cells[name].text for row in rows]
+        for name in rows[0].cells
     }
     texts = [
-        [*row.pieces(_ITEMS_SHOWN, with_parts=True), *(_LINE_BREAK + each for each in row.remarks)]
-        for row in rows
+        [*row.pieces(_ITEMS_SHOWN), *(_LINE_BREAK + each for each in row.remarks())] for row in rows
     ]
     table = aligned(columns, "pattern", texts, width)
     if len(rows) < total:
         return f"{table}\nThese are {len(rows):,} of {total:,}. An output file gets all."
-    is_cut = any(len(row.items) > _ITEMS_SHOWN for row in rows)
-    return table + "\nAn output file gets every item." * is_cut
+    is_cut = any(row.length > _ITEMS_SHOWN for row in rows)
+    return f"{table}\nAn output file gets every item." if is_cut else table
 
 
 def aligned(

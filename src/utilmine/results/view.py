@@ -1,15 +1,16 @@
 """A few patterns as Python values, for the terminal, the report and charts."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from utilmine.data.money import Amounts, shown_money
-from utilmine.data.notation import ITEM_JOINER, quoted
+from utilmine.data.notation import ITEM_JOINER, printable, quoted
 from utilmine.data.patterns import ITEM_BITS, SAME_PART
 from utilmine.results.table import Column, Labels, Lists, PatternTable
-from utilmine.runtime.jit import Ints
+from utilmine.runtime.jit import Codes, Ints
 
 _IDS_SHOWN = 5
 _PERCENTAGES = ("share", "rate", "confidence", "later_confidence", "utility_confidence")
@@ -29,81 +30,136 @@ class Item(NamedTuple):
     part: Cell | None
 
 
-class Row(NamedTuple):
-    items: list[Item]
-    numbers: dict[str, Cell]
-    remarks: list[str]
+class Sources(NamedTuple):
+    """The baskets or customers behind a pattern, and what it earned from each: the most first."""
 
-    def pieces(self, most: int, with_parts: bool = False) -> list[str]:
-        """The pattern's text, cut where a line may break."""
+    ids: Labels
+    amounts: Amounts
+
+    @property
+    def size(self) -> int:
+        return len(self.ids.codes)
+
+    def first(self, count: int) -> list[tuple[str, Cell]]:
+        names, codes = self.ids.names, self.ids.codes[:count].tolist()
+        ids = [str(code + 1) if names is None else names[code] for code in codes]
+        amounts = self.amounts._replace(units=self.amounts.units[:count])
+        return list(zip(ids, money_cells(amounts), strict=True))
+
+
+@dataclass(frozen=True)
+class Row:
+    """Items are spelled only when asked for, since a pattern may have thousands."""
+
+    table: PatternTable
+    place: int
+    parts: Ints | None  # Each item's part of the utility.
+    cells: dict[str, Cell]
+    sources: dict[str, Sources]
+
+    @property
+    def tokens(self) -> Codes:
+        return self.table.patterns.tokens_of(self.place)
+
+    @property
+    def length(self) -> int:
+        return len(self.tokens)
+
+    def items(self, places: slice | Ints) -> list[Item]:
+        tokens, data, kind = self.tokens[places].tolist(), self.table.data, self.table.kind
+        names = [data.catalog.label(token & ITEM_BITS) for token in tokens]
+        joiners = [(token < SAME_PART and kind.joiner) or ITEM_JOINER for token in tokens]
+        parts: Any = [None] * len(tokens)
+        if self.parts is not None:
+            parts = money_cells(Amounts(self.parts[places], data.scale))
+        return list(map(Item, ["", *joiners[1:]], names, parts))
+
+    def sides(self) -> tuple[slice, slice]:
+        """The places of the items that lead, and of those that follow: a rule's, or a next step."""
+        cut = self.length - 1
+        if self.table.kind.is_rule:
+            cut = int(np.flatnonzero(self.tokens < SAME_PART)[-1])
+        return slice(0, cut), slice(cut, self.length)
+
+    def text(self, most: int, places: slice = slice(None)) -> str:
+        """For a reader, with no quotes around odd names."""
+        start, stop, _ = places.indices(self.length)
+        items = self.items(slice(start, min(stop, start + most)))
+        more = f" and {stop - start - most:,} more" if stop - start > most else ""
+        return "".join(item.joiner + printable(item.name) for item in items) + more
+
+    def pieces(self, most: int) -> list[str]:
+        """As files spell it, with each item's part, and cut where a line may break."""
         pieces = [
-            joiner + name + (f" ({part.text})" if part and with_parts else "")
-            for joiner, name, part in self.items[:most]
+            joiner + quoted([name])[0] + (f" ({part.text})" if part else "")
+            for joiner, name, part in self.items(slice(most))
         ]
-        hidden = len(self.items) - len(pieces)
+        hidden = self.length - len(pieces)
         return [*pieces, f" … and {hidden:,} more"] if hidden else pieces
 
-    def text(self, most: int) -> str:
-        return "".join(self.pieces(most))
+    def remarks(self) -> list[str]:
+        remarks = []
+        for noun, sources in self.sources.items():
+            ids = quoted([name for name, _ in sources.first(_IDS_SHOWN)])
+            more = f" … and {sources.size - len(ids):,} more" if sources.size > len(ids) else ""
+            remarks.append(f"{noun}s: {', '.join(ids) or 'none'}{more}")
+        return remarks
 
 
 def view(table: PatternTable, known_parts: Mapping[bytes, Ints] | None = None) -> list[Row]:
     """Items have their parts if the table holds them, or `known_parts` does under their tokens."""
-    columns, scale = table.columns(), table.data.scale
-    cells = {name: _cells(name, columns[name], scale) for name in table.shown if name in columns}
-    lists = {name: column for name, column in columns.items() if isinstance(column, Lists)}
-    own_parts, rows = lists.pop("item_utilities", None), []
+    columns: dict[str, Any] = table.columns()
+    cells = {
+        name: _cells(name, columns[name], table.data.scale)
+        for name in table.shown
+        if name in columns
+    }
+    rows = []
     for row in range(len(table)):
-        tokens = table.patterns.tokens_of(row)
-        parts = _run(own_parts, row) if own_parts else (known_parts or {}).get(tokens.tobytes())
-        numbers = {name: column[row] for name, column in cells.items()}
-        remarks = [
-            _remark(name, ids, row)
-            for name, ids in lists.items()
-            if isinstance(ids.elements, Labels)
-        ]
-        rows.append(Row(_items(tokens.tolist(), parts, table), numbers, remarks))
+        parts = (known_parts or {}).get(table.patterns.tokens_of(row).tobytes())
+        if "item_utilities" in columns:
+            parts = _run(columns["item_utilities"], row).units
+        sources = {
+            noun: Sources(_run(columns[f"{noun}s"], row), _run(columns[f"{noun}_utilities"], row))
+            for noun in ("basket", "customer")
+            if isinstance(columns.get(f"{noun}s"), Lists)
+        }
+        rows.append(Row(table, row, parts, {name: cells[name][row] for name in cells}, sources))
     return rows
+
+
+def unit_of(name: str, column: Column) -> Literal["money", "percent", "other"]:
+    if isinstance(column, Amounts) or name in _ESTIMATED_MONEY:
+        return "money"
+    return "percent" if name in _PERCENTAGES or name.startswith("rate_") else "other"
+
+
+def money_cells(amounts: Amounts) -> list[Cell]:
+    return list(map(Cell, shown_money(amounts), amounts.quotients(1).tolist()))
 
 
 def _cells(name: str, column: Column, scale: int) -> list[Cell]:
     if isinstance(column, Amounts):
-        return list(map(Cell, shown_money(column), column.quotients(1).tolist()))
+        return money_cells(column)
     if isinstance(column, Labels):
         return [Cell(quoted([column.names[code]])[0], code) for code in column.codes.tolist()]
     assert isinstance(column, np.ndarray)
+    unit = unit_of(name, column)
 
     def spell(value: float) -> str:
         if column.dtype.kind != "f":
             return str(value) if column.dtype == bool else f"{value:,}"
         if np.isnan(value):
             return "-"
-        if name in _PERCENTAGES or name.startswith("rate_"):
+        if unit == "percent":
             return f"{value:.2%}" if name == "share" or 0 < value < 0.01 else f"{value:.1%}"
-        if name in _ESTIMATED_MONEY:
+        if unit == "money":
             return f"{value:,.{2 if abs(value) >= 1 else max(scale, 2)}f}"
         return f"{value:,.0f}" if 100 <= value < 10**6 else f"{value:.3g}"
 
     return [Cell(spell(value), float(value)) for value in column.tolist()]
 
 
-def _items(tokens: list[int], parts: Ints | None, table: PatternTable) -> list[Item]:
-    names = quoted([table.data.catalog.label(token & ITEM_BITS) for token in tokens])
-    joiners = [(token < SAME_PART and table.kind.joiner) or ITEM_JOINER for token in tokens]
-    cells: Any = [None] * len(tokens)
-    if parts is not None:
-        cells = _cells("", Amounts(parts, table.data.scale), table.data.scale)
-    return list(map(Item, ["", *joiners[1:]], names, cells))
-
-
-def _run(lists: Lists, row: int) -> Ints:
-    return lists.elements[0][lists.offsets[row] : lists.offsets[row + 1]]
-
-
-def _remark(name: str, ids: Lists, row: int) -> str:
-    assert isinstance(ids.elements, Labels)
-    codes, names = _run(ids, row), ids.elements.names
-    first = codes[:_IDS_SHOWN].tolist()
-    shown = quoted([str(code + 1) if names is None else names[code] for code in first])
-    more = f" … and {len(codes) - len(shown):,} more" if len(codes) > len(shown) else ""
-    return f"{name}: {', '.join(shown) or 'none'}{more}"
+def _run(lists: Lists, row: int) -> Any:
+    elements: Any = lists.elements
+    return type(elements)(elements[0][lists.offsets[row] : lists.offsets[row + 1]], *elements[1:])
