@@ -136,7 +136,10 @@ SHAPES = {
     "lists in cells": (lambda b: in_cells(b, repr), COUNT),
     "json in cells": (lambda b: in_cells(b, json.dumps), COUNT),
     "joined cells": (lambda b: in_cells(b, "|".join), COUNT | {"split": "|"}),
-    "matrix": (lambda b: dense(b).to_csv().encode(), MATRIX),
+    "matrix": (
+        lambda b: pl.from_pandas(dense(b)).with_row_index("basket", 1).write_csv().encode(),
+        MATRIX,
+    ),
     "lists": (repeated, {}),
     "series of lists": (lambda b: pd.Series(repeated(b)), {}),
     "list column": (lambda b: pl.from_arrow(pa.table({"basket": pa.array(repeated(b))})), {}),

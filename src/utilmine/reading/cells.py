@@ -4,7 +4,7 @@ import numbers
 from collections.abc import Mapping, Sequence
 from datetime import date
 from decimal import Decimal
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -42,7 +42,8 @@ def concatenated(parts: Sequence[pl.Series]) -> pl.Series:
 
 def from_objects(values: Sequence[Any]) -> pl.Series:
     """Python values of any types. Lists and dicts become Polars' lists and structs."""
-    kinds = set(map(type, values)) - {type(None)}
+    kinds = set(map(type, values))
+    has_none, kinds = type(None) in kinds, kinds - {type(None)}
     if len(kinds) <= 1 and (dtype := _SIMPLE_TYPES.get(next(iter(kinds), str))):
         try:
             return pl.Series(values, dtype=dtype)
@@ -55,15 +56,31 @@ def from_objects(values: Sequence[Any]) -> pl.Series:
         if not (floats.abs() >= 2**53).any():
             return floats
     if any(issubclass(kind, LISTS) for kind in kinds):
-        return _from_lists(values if kinds <= {list, tuple} and all(values) else _lists(values))
+        return _from_lists(values if kinds <= {list, tuple} and not has_none else _lists(values))
     if any(issubclass(kind, Mapping) for kind in kinds):
-        records = [each if isinstance(each, Mapping) else {} for each in values]
-        keys = dict.fromkeys(chain.from_iterable(records)) or {"": None}
-        fields = {str(key): from_objects([each.get(key) for each in records]) for key in keys}
+        records = as_dicts(values)
+        fields = {str(key): field_of(records, key) for key in keys_of(records) or [""]}
         return pl.DataFrame(fields).to_struct()
     numeric = {kind for kind in kinds if issubclass(kind, numbers.Number)}
     texts = [each if type(each) is str else _spelled(each) for each in values]
     return mixed(texts, [type(each) in numeric for each in values])
+
+
+def as_dicts(values: Sequence[Any]) -> Sequence[dict[Any, Any]]:
+    if set(map(type, values)) == {dict}:
+        return values
+    return [dict(each) if isinstance(each, Mapping) else {} for each in values]
+
+
+def keys_of(records: Sequence[dict[Any, Any]]) -> list[Any]:
+    """In the order of their first appearance."""
+    if records and set().union(*records) == records[0].keys():
+        return [*records[0]]
+    return [*dict.fromkeys(chain.from_iterable(records))]
+
+
+def field_of(records: Sequence[dict[Any, Any]], key: Any) -> pl.Series:
+    return from_objects([*map(dict.get, records, repeat(key))])
 
 
 def _lists(values: Sequence[Any]) -> list[Any]:

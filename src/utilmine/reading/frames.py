@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
-from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -12,11 +11,14 @@ from utilmine.errors import InputError, UsageError
 from utilmine.reading.cells import (
     LISTS,
     MIXED,
+    as_dicts,
     as_text,
     concatenated,
+    field_of,
     from_arrow,
     from_objects,
     from_pandas,
+    keys_of,
     plain,
 )
 from utilmine.reading.layouts import has_number_column, numbered_headers, other_notation
@@ -276,14 +278,13 @@ def refuse_table_rows(lists: list[Any]) -> None:
         )
 
 
-def _open_records(records: list[Any]) -> Part:
-    try:
-        keys = [*dict.fromkeys(chain.from_iterable(map(type(records[0]).keys, records)))]
-    except TypeError:
-        raise InputError("A list that starts with a dict must hold only dicts.") from None
+def _open_records(values: list[Any]) -> Part:
+    if not all(issubclass(kind, Mapping) for kind in set(map(type, values))):
+        raise InputError("A list that starts with a dict must hold only dicts.")
+    keys = keys_of(records := as_dicts(values))
 
-    def columns(rows: list[Any], places: Iterable[int]) -> Iterator[pl.Series]:
-        return (from_objects([row.get(keys[place]) for row in rows]) for place in places)
+    def columns(rows: Sequence[Any], places: Iterable[int]) -> Iterator[pl.Series]:
+        return (field_of(rows, keys[place]) for place in places)
 
     return typed_part(
         [*map(str, keys)],

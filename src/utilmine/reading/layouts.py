@@ -222,6 +222,9 @@ def are_baskets(rows: Rows, is_spaced: bool) -> bool:
     places = Counter(cell for cell, _ in {(c.strip(), n) for r in rows for n, c in enumerate(r)})
     wanders = any(cell and count > 1 for cell, count in places.items())
     recurs = not set(filled(rows[0])).isdisjoint(chain.from_iterable(map(filled, rows[1:])))
+    # A header's names do not come again, and most rows are as wide as it is.
+    if not recurs and len(rows) > _ENOUGH_ROWS and 2 * widths.count(widths[0]) > len(rows):
+        return False
     is_ragged = len(set(body)) > 1 or len(set(widths)) > 2 or (recurs and len(set(widths)) > 1)
     return is_ragged and (wanders or recurs)
 

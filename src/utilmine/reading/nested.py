@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from utilmine.errors import InputError
 from utilmine.options.reading import ReadOptions
 from utilmine.reading.cells import MIXED, as_text, from_objects, plain
-from utilmine.reading.column import number_distinct
 from utilmine.reading.frames import HEAD_ROWS, ROW_NUMBERS, Part, frame_of
 from utilmine.reading.roles import NUMBER_ROLES, ColumnRequest, fold, is_role_like
 
@@ -118,16 +118,23 @@ def _as_lists(cells: pl.Series, joiner: str | None) -> pl.Series:
     if isinstance(cells.dtype, pl.List | pl.Array):
         return cells if isinstance(cells.dtype, pl.List) else cells.arr.to_list()
     text = as_text(plain(cells, cells.name)).str.strip_chars()
-    if text.str.contains(_PLAIN_LIST).all():
-        return text.str.strip_prefix("['").str.strip_suffix("']").str.split("', '")
     if joiner and not holds_lists(text):
         if text.str.contains(r"^\[.*\]$|^\{.*\}$").all():  # As Spark and PostgreSQL write lists.
             text = text.str.slice(1).str.head(-1)
         return text.str.split(joiner)
-    firsts, codes = number_distinct(text)
-    text = text.gather(firsts)
-    is_list = text.str.contains(_LIST).fill_null(False)
-    return from_objects([*map(_parsed_list, text.to_list(), is_list)]).gather(codes)
+    if not text.str.starts_with("['").any():
+        with contextlib.suppress(pl.exceptions.PolarsError):
+            return text.str.json_decode(pl.List(pl.String))
+    # Python parses only the cells that cannot simply be split.
+    others = (~text.str.contains(_PLAIN_LIST)).arg_true()
+    is_list = text.gather(others).str.contains(_LIST)
+    parsed = from_objects([[], *map(_parsed_list, text.gather(others).to_list(), is_list)])[1:]
+    if parsed.dtype != pl.List(pl.String):
+        return from_objects([*map(_parsed_list, text.to_list(), text.str.contains(_LIST))])
+    split = text.str.strip_prefix("['").str.strip_suffix("']").str.split("', '")
+    places = np.arange(len(text))
+    places[others.to_numpy()] = np.arange(len(text), len(text) + len(others))
+    return pl.concat([split, parsed]).gather(places)
 
 
 def _parsed_list(text: str | None, is_list: bool) -> object:

@@ -1,8 +1,9 @@
 """Opening any source as the parts of a table, and picking among its sheets, files or tables."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -125,16 +126,18 @@ def _open_table(database: Any, table: str, path: Path) -> Part:
     def select(columns: str, limit: int = -1) -> Any:
         return database.execute(f"SELECT {columns} FROM {_quoted(table)} LIMIT ?", [limit])
 
-    def columns_of(rows: list[Any], width: int) -> Iterator[pl.Series]:
-        return (from_objects([row[place] for row in rows]) for place in range(width))
+    def columns_of(rows: Iterable[Any], width: int) -> list[pl.Series]:
+        cells = [*chain.from_iterable(rows)]  # Keeping the rows would wake the garbage collector.
+        return [from_objects(cells[place::width]) for place in range(width)]
 
     def read(places: list[int]) -> Iterator[pl.DataFrame]:
         cursor = select(", ".join(_quoted(headers[place]) for place in places))
-        while rows := cursor.fetchmany(max(1, frames.CHUNK_ROWS // 8)):
-            yield from in_chunks(columns_of(rows, len(places)), places)
+        size = max(1, frames.CHUNK_ROWS // 8)
+        while len((columns := columns_of(islice(cursor, size), len(places)))[0]):
+            yield from in_chunks(columns, places)
 
     def head() -> pl.DataFrame:
-        return frame_of(columns_of(select("*", frames.HEAD_ROWS).fetchall(), len(headers)))
+        return frame_of(columns_of(select("*", frames.HEAD_ROWS), len(headers)))
 
     with explained():  # A view may be broken, and the tables still sound.
         headers = [column[0] for column in select("*", 0).description]

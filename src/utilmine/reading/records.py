@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from utilmine.errors import InputError
-from utilmine.reading.cells import from_objects
+from utilmine.reading.cells import field_of, from_objects
 from utilmine.reading.frames import (
     HEAD_ROWS,
     Part,
@@ -28,12 +28,15 @@ from utilmine.runtime.jit import Bytes, Ints, kernel
 _CHUNK_BYTES = 1 << 24
 _SAMPLE_RECORDS = 2000  # A field that none of these has is not seen.
 _QUOTE, _BACKSLASH, _COMMA, _NEWLINE, _RETURN, _SPACE = b'"\\,\n\r '
+_WRAPPER = re.compile(rb'\s*\{\s*"[^"]*"\s*:\s*(?=\[\s*\{)')
 _OPENERS, _CLOSERS = tuple(b"[{"), tuple(b"]}")
 
 
 def open_json(text: Text, request: ColumnRequest) -> Part:
     chunks = _chunks(text)
     start = next(chunks, b"")
+    if records := _unwrapped(start):
+        start, chunks = next(records), chain(records, chunks)
     sample = _parsed(b"\n".join(start.split(b"\n", _SAMPLE_RECORDS)[:_SAMPLE_RECORDS]), text)
     if not sample:
         raise InputError(f"{text.path} holds no records.")
@@ -52,18 +55,60 @@ def open_json(text: Text, request: ColumnRequest) -> Part:
                 records = _parsed(chunk, text)
                 if not all(isinstance(each, dict) for each in records):
                     raise InputError(f"{text.path} mixes records with other values.")
-                table = frame_of(from_objects([r.get(key) for r in records]) for key in schema)
+                table = frame_of(field_of(records, key) for key in schema)
             yield table.rename(dict(zip(table.columns, map(str, places), strict=True)))
 
     return typed_part(head.columns, read, lambda: head.head(HEAD_ROWS))
 
 
+def _unwrapped(document: bytes) -> Iterator[bytes] | None:
+    """Chunks of the records in an object such as {"orders": [...]}, if that is all it holds."""
+    if not (wrapper := _WRAPPER.match(document)) or not re.search(rb"\]\s*\}\s*$", document[-999:]):
+        return None
+    content, state = bytearray(document[wrapper.end() : document.rindex(b"}")]), np.zeros(4, "i8")
+    _break_between_records(np.frombuffer(content, np.uint8), 1, state)
+    return _cut(content) if state.tolist() == [0, 0, 0, 1] else None
+
+
+def _cut(lines: bytearray) -> Iterator[bytes]:
+    start = 0
+    while start < len(lines):
+        end = lines.find(b"\n", start + _CHUNK_BYTES) + 1 or len(lines)
+        yield bytes(lines[start:end])
+        start = end
+
+
 def _read_regular(chunk: bytes, schema: dict[str, pl.DataType]) -> pl.DataFrame | None:
     """None if some value is not of the type that the first records led us to expect."""
     try:
-        return pl.read_ndjson(chunk, schema=schema)
+        if not any(_is_list_of_records(dtype) for dtype in schema.values()):
+            return pl.read_ndjson(chunk, schema=schema)
     except pl.exceptions.PolarsError:
         return None
+    import pyarrow as pa
+    import pyarrow.json  # It reads lists of records four times as fast.
+
+    types = pa.schema(_arrow_type(pl.Struct(schema)))
+    options = pa.json.ParseOptions(explicit_schema=types, unexpected_field_behavior="ignore")
+    try:
+        return pl.DataFrame(pa.json.read_json(pa.BufferReader(chunk), parse_options=options))
+    except pa.ArrowException:
+        return None
+
+
+def _is_list_of_records(dtype: pl.DataType) -> bool:
+    return isinstance(dtype, pl.List) and dtype.inner == pl.Struct
+
+
+def _arrow_type(dtype: Any) -> Any:
+    """PyArrow's JSON reader lacks the large lists that Polars would ask for."""
+    import pyarrow as pa
+
+    if dtype == pl.List:
+        return pa.list_(_arrow_type(dtype.inner))
+    if dtype == pl.Struct:
+        return pa.struct([(field.name, _arrow_type(field.dtype)) for field in dtype.fields])
+    return pl.Series(dtype=dtype).to_arrow().type
 
 
 def _is_collection(record: dict[str, Any]) -> bool:
@@ -108,14 +153,14 @@ def _chunks(text: Text) -> Iterator[bytes]:
     start = " ".join(lines[:2])
     is_lined = len(lines) > 1 and lines[0][-1] in "]}" and lines[1][0] in "[{"
     is_array = not is_lined and bool(re.match(r"\[\s*[\[{\]]", start))
-    state, pending = np.zeros(3, np.int64), bytearray()
+    state, pending = np.zeros(4, np.int64), bytearray()
     for block in chain(text.blocks, [b""]):
         content = bytearray(block)
         if not is_lined:
             _break_between_records(np.frombuffer(content, np.uint8), int(is_array), state)
         pending += content
         check_held(len(pending))
-        if not block and state.any():
+        if not block and state[:3].any():
             raise InputError(f"{text.path} is not valid JSON: it ends too soon.")
         if not block or (len(pending) >= _CHUNK_BYTES and b"\n" in content):
             end = pending.rfind(b"\n") + 1 if block else len(pending)
@@ -128,7 +173,8 @@ def _chunks(text: Text) -> Iterator[bytes]:
 def _break_between_records(text: Bytes, outer: int, state: Ints) -> None:
     """Leave line ends only between records, which lie inside `outer` brackets; blank those.
 
-    `state` carries the depth, and whether in a string or after a backslash, to the next block.
+    `state` carries over to the next block: the depth, whether in a string, whether after a
+    backslash, and how many outermost values have ended.
     """
     depth, is_quoted, is_escaped = state[0], state[1] > 0, state[2] > 0
     for at in range(len(text)):
@@ -143,6 +189,7 @@ def _break_between_records(text: Bytes, outer: int, state: Ints) -> None:
             depth += 1
         elif byte in _CLOSERS:
             depth -= 1
+            state[3] += depth == 0
             text[at] = _SPACE if depth < outer else byte
         elif byte == _COMMA and depth == outer:
             text[at] = _NEWLINE

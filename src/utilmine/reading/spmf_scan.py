@@ -78,7 +78,8 @@ def scan_baskets(text: Bytes, kinds: Bytes, has_values: bool, block: Block) -> t
 def _scan_values(
     text: Bytes, kinds: Bytes, at: int, block: Block, first: int, stop: int
 ) -> tuple[int, int]:
-    stated_at = at
+    total_at = skip_blanks(text, kinds, at)
+    at, stated, places = scan_number(text, total_at)
     while text[at] != _COLON:
         if text[at] == _NEWLINE:
             return BAD_FIELDS, at
@@ -87,11 +88,14 @@ def _scan_values(
     for entry in range(first, stop):
         if kinds[text[at]] == DELIMITER:
             return BAD_COUNT, at
-        end, block.digits[entry], block.decimals[entry] = scan_number(text, at)
+        end, digits, decimals = scan_number(text, at)
         if end == at or kinds[text[end]] == WORD:
             return BAD_NUMBER, at
+        stated, places = stated - digits, places | decimals
+        block.digits[entry], block.decimals[entry] = digits, decimals
         at = skip_blanks(text, kinds, end)
-    _check_total(text, skip_blanks(text, kinds, stated_at), block, first, stop)
+    if stated or places:  # Usually whole values have used up a whole total.
+        _check_total(text, total_at, block, first, stop)
     if text[at] == _COLON and text[skip_blanks(text, kinds, at + 1)] != _NEWLINE:
         block.oddities[EXTRA_FIELD] += 1
     return (OK if kinds[text[at]] == DELIMITER else BAD_COUNT), at
@@ -101,11 +105,6 @@ def _scan_values(
 def _check_total(text: Bytes, at: int, block: Block, first: int, stop: int) -> None:
     """Count a stated total that is the sum neither of the values nor of the positive ones."""
     _, digits, decimals = scan_number(text, at)
-    whole = places = 0
-    for entry in range(unsigned(first), unsigned(stop)):
-        whole, places = whole + block.digits[entry], places | block.decimals[entry]
-    if whole == digits and not places and not decimals:  # The usual case.
-        return
     stated, total, gains = digits / _POWERS[decimals], 0.0, 0.0
     for entry in range(unsigned(first), unsigned(stop)):
         value = block.digits[entry] / _POWERS[block.decimals[entry]]
