@@ -19,13 +19,17 @@ SAMPLES = {
     "sequences": (um.mine_sequences, "1[1] 2[4.5] -1 3[10] -1 -2 SUtility:15\n2[-3] -1 -2\n"),
     "plain sequences": (um.mine_sequences, "1 2 -1 3 -1 -2\n2 -1 -2\n3 -1 -2\n"),
     "numbers": (um.mine_itemsets, 'basket;item;quantity;price\n1;a;2;1.234,5\n1;"b";(1);€ 3\n'),
+    "rows": (um.mine_itemsets, 'tea,jam,"oat, milk"\ntea,jam\nrye\njam,tea,rye\n'),
+    "matrix": (um.mine_itemsets, "id,tea,jam\n1,1,0\n2,true,1\n3,,1\n"),
+    "lists": (um.mine_sequences, "steps\n\"['a', 'b']\"\n\"['b', 2]\"\n"),
+    "json": (um.mine_itemsets, '[{"basket": 1, "lines": [{"item": "a", "utility": 2.5}]},\n{}]'),
     "dates": (
         um.mine_sequences,
         "customer,time,item,utility\n1,31/01/2024 9:05 PM,a,1\n1,2024-02-01T10:00+01:00,b,2\n",
     ),
 }
 SCRAPS = [
-    *'\n\r\t :;,.-+[]"e0@#\0é٣',
+    *'\n\r\t :;,.-+[]"e0@#{}\0é٣',
     "-1",
     "-2",
     "9" * 25,

@@ -99,6 +99,7 @@ def test_small_files_of_rows(save):
         "No,Code,Sum,Note\n1,a,3\n1,b,4,gift\n2,a,1\n3,b,1\n",
         "No Code Sum\n1 a 3\n1 b 4\n",
         "1,a,3\n1,b,4\n",
+        "id,street,town\n" + "a,High St,York\nb,Hill, Top,Bath\nc,York,Hull\n" * 3,
         "who,what\nann,tea\nann,jam\nbob,tea\n",
     ],
 )
@@ -145,8 +146,22 @@ def test_one_hot_tables_need_no_option(save):
         assert singles(source) == {"tea": 3, "jam": 2, "date": 2}
 
 
+@pytest.mark.parametrize("cell", ["n/a", "about 1", "2"])
+def test_an_odd_cell_does_not_make_an_item_the_index(save, cell):
+    with pytest.raises(um.InputError, match='`layout="matrix"`'):
+        um.read_baskets(save(f"tea,jam,rye\n{cell},1,0\n" + "1,0,1\n0,1,1\n" * 9))
+
+
+def test_items_that_are_called_like_headers(save):
+    for rows in (
+        [["item1", "item2", "item3"], ["item2", "item3"], ["item1"], ["item3", "item1"]],
+        [["product", "cart"], ["home", "item", "cart"], ["product"], ["cart", "home"]],
+    ):
+        assert contents(um.read_baskets(save(separated(rows)))) == counts(rows)
+
+
 def test_a_matrix_of_quantities(save):
-    path = save("basket,tea,jam,rye\n1,2,1,0\n2,1,3,1\n3,0,0,2\n4,0,,0\n")
+    path = save("basket,tea,jam,rye\n1,2,1,0\n2,1,3,1\n3,0,0,2\n4,0e0,,0.00\n")
     prices = save("item,price\ntea,4\njam,3\nrye,2\n", "prices.csv")
     with pytest.raises(um.InputError, match='`layout="matrix"`'):
         um.read_baskets(path)

@@ -247,7 +247,7 @@ def open_objects(values: list[Any], request: ColumnRequest) -> Part:
     if request.no_header:
         columns = [*map(from_objects, _columns_of(values))]
         return _open_columns(numbered_headers(len(columns)), columns)
-    refuse_table_rows(first)
+    refuse_table_rows(first, request)
 
     def read(places: list[int]) -> Iterator[pl.DataFrame]:
         size = max(1, CHUNK_ROWS // 8)
@@ -263,8 +263,10 @@ def _columns_of(rows: list[Any]) -> Iterator[list[Any]]:
     return ([row[place] for row in rows] for place in range(len(rows[0])))
 
 
-def refuse_table_rows(lists: list[Any]) -> None:
+def refuse_table_rows(lists: list[Any], request: ColumnRequest) -> None:
     """Rows of a table, or of a matrix, could pass for baskets."""
+    if request.layout == "rows":
+        return
     inner = [each for row in lists if isinstance(row, LISTS) for each in row]
     is_nested = any(isinstance(each, (*LISTS, Mapping)) for each in inner)
     lists = [each for each in (inner if is_nested else lists) if isinstance(each, list | tuple)]
@@ -274,7 +276,8 @@ def refuse_table_rows(lists: list[Any]) -> None:
     ):
         raise InputError(
             "These lists look like the rows of a table, not like baskets. Give dicts or a frame, "
-            "or use `no_header=True` and name the columns by number."
+            "or use `no_header=True` and name the columns by number. If they are baskets, use "
+            '`layout="rows"`.'
         )
 
 

@@ -71,7 +71,9 @@ def spellings_of(column: Column) -> pl.Series:
 
 def match_keys(spellings: pl.Series, ignore_case: bool) -> pl.Series:
     """Spellings with equal keys mean one thing, in the lines and in a product table alike."""
-    return spellings.str.to_lowercase() if ignore_case else spellings
+    if not ignore_case:
+        return spellings
+    return spellings.str.to_lowercase().str.replace_all("\u00a0", " ", literal=True)
 
 
 def merge_spellings(column: Column, ignore_case: bool) -> tuple[Ints, list[str]]:

@@ -196,7 +196,7 @@ def has_number_column(rows: Rows) -> bool:
 def are_baskets(rows: Rows, is_spaced: bool) -> bool:
     """Whether each row is plainly a list of items, and the whole no table of lines."""
     rows = [row for row in rows if filled(row)]
-    has_header = bool(rows) and is_slot_header(rows[0])
+    has_header = bool(rows) and has_slot_header(rows)
     # Names such as Order, Product could as well head a table, unless the rows are wider.
     is_named = has_header and not filled(rows[0])[-1][-1].isdigit()
     if is_named and max(len(filled(row)) for row in rows) <= len(filled(rows[0])):
@@ -208,7 +208,8 @@ def are_baskets(rows: Rows, is_spaced: bool) -> bool:
         return False
     if has_header:
         return True
-    if sum(is_role_like(cell) for cell in rows[0]) > 1:
+    recurs = _first_recurs(rows)
+    if not recurs and sum(is_role_like(cell) for cell in rows[0]) > 1:
         return False
     if is_spaced:
         return True
@@ -221,7 +222,6 @@ def are_baskets(rows: Rows, is_spaced: bool) -> bool:
     body = widths[widths.index(max(widths)) : -1]
     places = Counter(cell for cell, _ in {(c.strip(), n) for r in rows for n, c in enumerate(r)})
     wanders = any(cell and count > 1 for cell, count in places.items())
-    recurs = not set(filled(rows[0])).isdisjoint(chain.from_iterable(map(filled, rows[1:])))
     # A header's names do not come again, and most rows are as wide as it is.
     if not recurs and len(rows) > _ENOUGH_ROWS and 2 * widths.count(widths[0]) > len(rows):
         return False
@@ -234,9 +234,15 @@ def remark_on_rows(plural: str, first: Sequence[str]) -> str:
     return f"read as {plural} of plain items; the first is {shown}"
 
 
-def is_slot_header(row: Sequence[str]) -> bool:
-    """Whether a row above baskets is a header, such as `id, Item 1, Item 2` or `TID, Items`."""
-    cells = filled(row)
+def _first_recurs(rows: Rows) -> bool:
+    return not set(filled(rows[0])).isdisjoint(chain.from_iterable(map(filled, rows[1:])))
+
+
+def has_slot_header(rows: Rows) -> bool:
+    """Whether baskets come below a header, such as `id, Item 1, Item 2` or `TID, Items`."""
+    cells = filled(row := rows[0])
+    if _first_recurs([[cell for cell in cells if not cell.isdigit()], *rows[1:]]):
+        return False
     if cells and all(map(is_role_like, cells)):
         return True
     slots = [_NUMBERED.fullmatch(cell) for cell in cells[-max(2, len(cells) - 2) :]]
@@ -273,15 +279,16 @@ def first_column_of_rows(rows: Rows) -> str | None:
 
 def is_index(header: str, cells: Sequence[str]) -> bool:
     """Whether the first column of a matrix names the baskets."""
-    if are_flags(cells) and len(set(cells)) < len(cells) and header.strip():
-        return fold(header) == "basket" and not set(cells) - {"0", "1"} and "0" not in cells
-    if re.fullmatch("|unnamed: 0|index|id", fold(header)) or is_role_like(header, "basket"):
+    is_distinct = len(set(cells)) == len(cells)
+    if re.fullmatch("|unnamed: 0|index", fold(header)):
         return True
-    if not all(_is_numeric(cell) or are_flags([cell]) for cell in cells):
+    if is_role_like(header, "basket"):  # Yet a basket or a ticket can be bought.
+        return is_distinct or not are_flags(cells)
+    if not is_distinct or are_flags(cells):
+        return False
+    if 2 * sum(map(_is_numeric, cells)) < len(cells) or len(cells) >= 4 * _ENOUGH_ROWS:
         return True
-    return len(set(cells)) == len(cells) >= 4 * _ENOUGH_ROWS or (
-        len(cells) > 2 and all(map(str.isdecimal, cells)) and _counts_up([*map(int, cells)])
-    )
+    return len(cells) > 2 and all(map(str.isdecimal, cells)) and _counts_up([*map(int, cells)])
 
 
 def are_flags(cells: Sequence[str]) -> bool:

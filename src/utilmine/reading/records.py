@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from utilmine.errors import InputError
-from utilmine.reading.cells import field_of, from_objects
+from utilmine.reading.cells import MIXED, field_of, from_objects
 from utilmine.reading.frames import (
     HEAD_ROWS,
     Part,
@@ -42,6 +42,7 @@ def open_json(text: Text, request: ColumnRequest) -> Part:
         raise InputError(f"{text.path} holds no records.")
     chunks = chain([start], chunks)
     if not isinstance(sample[0], dict):
+        refuse_table_rows(sample[:HEAD_ROWS], request)
         return _open_lists(sample[:HEAD_ROWS], chunks, text)
     if len(sample) == 1 and _is_collection(sample[0]):
         return open_in_memory(sample[0], request)
@@ -49,9 +50,8 @@ def open_json(text: Text, request: ColumnRequest) -> Part:
 
     def read(places: list[int]) -> Iterator[pl.DataFrame]:
         schema = {head.columns[place]: head.dtypes[place] for place in places}
-        is_regular = not re.search("'is_number': Boolean", str(schema))
         for chunk in chunks:
-            if (table := _read_regular(chunk, schema) if is_regular else None) is None:
+            if (table := _read_regular(chunk, schema)) is None:
                 records = _parsed(chunk, text)
                 if not all(isinstance(each, dict) for each in records):
                     raise InputError(f"{text.path} mixes records with other values.")
@@ -80,6 +80,8 @@ def _cut(lines: bytearray) -> Iterator[bytes]:
 
 def _read_regular(chunk: bytes, schema: dict[str, pl.DataType]) -> pl.DataFrame | None:
     """None if some value is not of the type that the first records led us to expect."""
+    if not all(map(_is_definite, schema.values())):
+        return None
     try:
         if not any(_is_list_of_records(dtype) for dtype in schema.values()):
             return pl.read_ndjson(chunk, schema=schema)
@@ -94,6 +96,12 @@ def _read_regular(chunk: bytes, schema: dict[str, pl.DataType]) -> pl.DataFrame 
         return pl.DataFrame(pa.json.read_json(pa.BufferReader(chunk), parse_options=options))
     except pa.ArrowException:
         return None
+
+
+def _is_definite(dtype: Any) -> bool:
+    if dtype == pl.Struct and dtype != MIXED:
+        return all(_is_definite(field.dtype) for field in dtype.fields)
+    return _is_definite(dtype.inner) if dtype == pl.List else dtype != MIXED
 
 
 def _is_list_of_records(dtype: pl.DataType) -> bool:
@@ -120,15 +128,13 @@ def _is_collection(record: dict[str, Any]) -> bool:
 
 
 def _open_lists(first: list[Any], chunks: Iterator[bytes], text: Text) -> Part:
-    refuse_table_rows(first)
     head = from_objects(first).to_frame("0")
 
     def read(places: list[int]) -> Iterator[pl.DataFrame]:
         for chunk in chunks:
             records = b'{"0":%b}' % chunk.strip().replace(b"\n", b'}\n{"0":')
             table = _read_regular(records, dict(head.schema))
-            is_read = table is not None and "is_number" not in str(head.schema)
-            yield table if is_read else from_objects(_parsed(chunk, text)).to_frame("0")  # type: ignore[misc]
+            yield from_objects(_parsed(chunk, text)).to_frame("0") if table is None else table
 
     return Part(["items"], read, lambda: head)
 

@@ -70,6 +70,7 @@ class ColumnRequest:
     has_steps: bool = False
     seeks_returns: bool = False
     no_header: bool = False
+    layout: str | None = None
     decimal: str | None = None
     possible_keys: frozenset[str] = frozenset()  # A table to be joined has one of these headers.
     may_lack_values: bool = False  # Then a line is worth its quantity, or else 1.
@@ -102,6 +103,7 @@ class ColumnRequest:
             has_steps=has_steps,
             seeks_returns=options.returns != "keep",
             no_header=options.no_header,
+            layout=options.layout,
             decimal=options.decimal,
         )
 

@@ -20,7 +20,8 @@ from utilmine.runtime.jit import Marks
 
 # The roles that a column of a grid can have, in place of holding items.
 _LABEL_ROLES = {"basket", "customer", "time", "group", "where"}
-_PRESENT, _ABSENT = r"true|t|yes|y|x|1|1\.0", r"false|f|no|n|\?|-|nan|na|-?0*[.,]?0*"
+_PRESENT = r"true|t|yes|y|x|1|1\.0"
+_ABSENT = r"|false|f|no|n|\?|-|nan|na|[^1-9a-z]*0[^1-9a-z]*(e[-+]?\d+)?"
 
 
 def as_lines(part: Part, shaping: Shaping) -> Part:
@@ -29,11 +30,16 @@ def as_lines(part: Part, shaping: Shaping) -> Part:
     is_grid = options.layout in ("rows", "matrix")
     if not is_grid and request.missing(part.headers):
         part = unnested(part, shaping)
-    if is_grid or not ("item" in request.named or request.places_of("item", part.headers)):
-        if not (listed := as_list_table(part, request)):
-            plan = _plan_of(part, shaping) if options.layout != "lines" else None
-            return _grid_as_lines(part, plan, shaping) if plan else part
-        part = listed
+    has_item = bool(request.places_of("item", part.headers))
+    # One name that is sought may be there by chance, as an item.
+    is_unlike_lines = "item" not in request.named and (
+        not has_item or request.score(part.headers)[0] < 2
+    )
+    if is_grid or is_unlike_lines:
+        if listed := as_list_table(part, request):
+            part = listed
+        elif options.layout != "lines" and (plan := _plan_of(part, shaping)):
+            return _grid_as_lines(part, plan, shaping)
     return with_lists_opened(part, shaping, options.split)
 
 
@@ -178,7 +184,7 @@ def _plan_rows(grid: Grid, request: ColumnRequest) -> _Plan:
     if grid.headers is None and rows:
         first = next((n for n, row in enumerate(rows) if filled(row)), 0)
         line = next((n for n, row in enumerate(rows) if named & {*map(fold, row)}), first)
-        if named or layouts.is_slot_header(rows[line]):
+        if named or layouts.has_slot_header(rows[line:]):
             plan.top, plan.headers = line + 1, [*rows[line]]
             plan.remarks.append(f"row {line + 1} taken as a header")
     is_slot = [header.strip()[-1:].isdigit() for header in plan.headers]
