@@ -284,6 +284,7 @@ def test_a_folder_as_spark_and_hive_leave_it(tmp_path, inline_cluster):
         ("tea\tjam\trye\nd\td\td\n\t\t\n1\t0\t1\n0\t1\t1\n", "Orange"),
         ("tea 2 jam 1\nrye 3\ntea 1 rye 1 jam 4\n", "pairs of an item and a quantity"),
         ("tea=2, jam=1\nrye=3\ntea=1,rye=1,jam=4\n", "items with quantities"),
+        ('// Sales\n{"basket": 1, "item": "a", "utility": 1}\n', "JSON below a comment"),
         ("1 0 1\n0 1 1\n", "zeros and ones"),
         ("@relation shop\n@attribute tea {t}\n@data\nt\n", "ARFF"),
         (b"%PDF-1.4\n\x00\x01\x02\xff\xfe" * 40, "is a binary file"),

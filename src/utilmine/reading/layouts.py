@@ -89,10 +89,14 @@ def refuse_foreign(text: Text) -> None:
         kind = "an ARFF file"
     elif re.match(r"<(\?xml|!doctype|html|table)", first):
         kind = "HTML or XML"
+    elif re.match("//|/\\*|#|```", lines[0]) and _JSON.match("\n".join(lines[1:4])):
+        kind = "JSON below a comment"
     elif len(lines) > 3 and _is_orange_header(text.first_lines[1].split("\t")):
         kind = "an Orange .tab file"
     if kind:
-        raise InputError(f"{text.path} is {kind}, which utilmine does not read. Save it as CSV.")
+        raise InputError(
+            f"{text.path} is {kind}, which utilmine does not read. Save it as CSV or plain JSON."
+        )
 
 
 def _is_orange_header(types: list[str]) -> bool:
