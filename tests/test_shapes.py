@@ -66,6 +66,7 @@ PLAIN_ROWS = {
     "sizes": separated(
         padded([["Item(s)", "Item 1", "Item 2", "Item 3"], *([len(row), *row] for row in MANY)])
     ),
+    "saved by pandas": pd.DataFrame(padded(MANY)).to_csv(index=False),
     "each row in one cell": separated([",".join(row)] for row in MANY),
     "python lists": "\n".join(map(repr, MANY)),
     "json document": json.dumps(MANY),
@@ -190,6 +191,20 @@ def test_a_sparse_frame_is_never_made_dense(monkeypatch):
     tracemalloc.stop()
     assert (data.row_ids(), len(data.items)) == (["6", str(rows)], 2 * items)
     assert peak < rows * items / 3
+
+
+def test_a_named_index_holds_no_items():
+    lines = pd.DataFrame({"who": [7, 7, 14], "day": 1, "what": ["a", "b", "a"], "n": [2, 1, 1]})
+    for keys in (["who"], ["who", "day"]):
+        matrix = lines.groupby([*keys, "what"])["n"].sum().unstack()
+        assert singles(matrix, layout="matrix") == {"a": 3, "b": 1}
+        assert singles(lines.groupby(keys)["what"].unique()) == {"a": 2, "b": 1}
+
+
+@pytest.mark.parametrize("orient", ["records", "columns", "index", "split", "table"])
+def test_json_as_pandas_writes_it(save, orient):
+    lines = pd.DataFrame({"basket": [1, 1, 2], "item": ["a", "b", "a"], "utility": [2, 1, 1]})
+    assert singles(save(lines.to_json(orient=orient))) == {"a": 3, "b": 1}
 
 
 def test_python_objects():

@@ -1,6 +1,7 @@
 """Cells of any type, from Python, pandas or Arrow, as a Polars series of text, numbers or times."""
 
 import numbers
+from abc import ABC
 from collections.abc import Mapping, Sequence
 from datetime import date
 from decimal import Decimal
@@ -16,12 +17,20 @@ from utilmine.errors import InputError
 
 # Text beside typed numbers, which are spelled with a point whatever mark the text uses.
 MIXED = pl.Struct({"text": pl.String, "is_number": pl.Boolean})
-LISTS = list, tuple, set, frozenset, np.ndarray
 # Fixed-width exports pad with NUL, and joined files leave byte-order marks inside.
 _PADDING = " \t\r\n\x00\u00a0\u202f\u3000\ufeff"
 _BLANKS = ["", "NULL", "\\N"]
 _MISSING_TYPES = ("NoneType", "NAType", "NaTType")
 _SIMPLE_TYPES = {str: pl.String, int: pl.Int64, float: pl.Float64, bool: pl.Boolean, date: pl.Date}
+
+
+class ListLike(ABC):  # noqa: B024 (It only answers isinstance.)
+    """A list, tuple, set, array or the like."""
+
+    @classmethod
+    def __subclasshook__(cls, kind: type) -> bool:
+        is_sized = hasattr(kind, "__len__") and hasattr(kind, "__iter__")
+        return is_sized and not issubclass(kind, str | bytes | Mapping)
 
 
 def mixed(text: Any, is_number: Any) -> pl.Series:
@@ -55,7 +64,7 @@ def from_objects(values: Sequence[Any]) -> pl.Series:
         floats = pl.Series(values, dtype=pl.Float64, strict=False)
         if not (floats.abs() >= 2**53).any():
             return floats
-    if any(issubclass(kind, LISTS) for kind in kinds):
+    if any(issubclass(kind, ListLike) for kind in kinds):
         return _from_lists(values if kinds <= {list, tuple} and not has_none else _lists(values))
     if any(issubclass(kind, Mapping) for kind in kinds):
         records = as_dicts(values)
@@ -86,7 +95,7 @@ def field_of(records: Sequence[dict[Any, Any]], key: Any) -> pl.Series:
 def _lists(values: Sequence[Any]) -> list[Any]:
     """A lone value among lists is a list of one."""
     return [
-        each if isinstance(each, LISTS) else [each] * (not _is_missing(each)) for each in values
+        each if isinstance(each, ListLike) else [each] * (not _is_missing(each)) for each in values
     ]
 
 

@@ -9,8 +9,8 @@ import polars as pl
 
 from utilmine.errors import InputError, UsageError
 from utilmine.reading.cells import (
-    LISTS,
     MIXED,
+    ListLike,
     as_dicts,
     as_text,
     concatenated,
@@ -64,6 +64,7 @@ class Part(NamedTuple):
     first_row: int = 1  # The number that the user knows the first row by.
     trusts_points: bool = True
     may_lack_values: bool = False  # Then a line is worth its quantity, or else 1.
+    index_width: int = 0  # How many of the first columns are a pandas index.
     notes: Sequence[Sequence[str]] = ()  # Lists of remarks, which are complete once it is read.
 
     def noting(self, remarks: Sequence[str]) -> "Part":
@@ -202,7 +203,7 @@ def _open_pandas(table: Any) -> Part:
         }
         yield _cells_of(len(table), [from_pandas(columns[place]) for place in labels], found)
 
-    part = typed_part([*map(str, names)], read, head)
+    part = typed_part([*map(str, names)], read, head)._replace(index_width=len(named))
     if not sparse:
         return part
     return part._replace(grid=lambda: Grid(rows_as_text(head()), read_sparse, part.headers))
@@ -220,13 +221,19 @@ def _filled_sparse(array: Any) -> tuple[Codes, pl.Series]:
 
 
 def _open_mapping(data: Mapping[Any, Any], request: ColumnRequest) -> Part:
-    """Columns by their headers, baskets by their ids, or prices by their items."""
+    """Columns by their headers, records or baskets by their ids, or prices by their items."""
     keys, values = [*data], [*data.values()]
+    if {"columns", "data"} <= data.keys():  # As pandas writes with orient="split".
+        return _open_columns(
+            [*map(str, data["columns"])], [*map(from_objects, _columns_of(data["data"]))]
+        )
     if sum(fold(str(key)) in request.sought for key in keys[:HEAD_ROWS]) > 1:
         # pandas writes a column as a dict from row numbers to cells.
         columns = [[*(each.values() if isinstance(each, Mapping) else each)] for each in values]
         return _open_columns([*map(str, keys)], [*map(from_objects, columns)])
-    if all(isinstance(each, LISTS) for each in values[:HEAD_ROWS]):
+    if values and isinstance(values[0], Mapping):
+        return _open_records(values)
+    if all(isinstance(each, ListLike) for each in values[:HEAD_ROWS]):
         part = _open_columns([request.row_role, "item"], [*map(from_objects, (keys, values))])
         return part._replace(may_lack_values=True)
     return _open_columns(["item", "price"], [*map(from_objects, (keys, values))])
@@ -239,7 +246,7 @@ def _open_columns(headers: list[str], columns: list[pl.Series]) -> Part:
 def open_objects(values: list[Any], request: ColumnRequest) -> Part:
     """Records, baskets or histories; or with `no_header`, the rows of a table."""
     first = values[:HEAD_ROWS]
-    if not first or not isinstance(first[0], (*LISTS, Mapping)):
+    if not first or not isinstance(first[0], ListLike | Mapping):
         raise UsageError("A list of data must hold baskets, which are lists, or dicts.")
     if isinstance(first[0], Mapping) or hasattr(first[0], "_fields"):
         records = values if isinstance(first[0], Mapping) else [row._asdict() for row in values]
@@ -258,8 +265,8 @@ def open_objects(values: list[Any], request: ColumnRequest) -> Part:
 
 
 def _columns_of(rows: list[Any]) -> Iterator[list[Any]]:
-    if len(set(map(len, rows))) > 1:
-        raise InputError("With `no_header`, a list holds a table's rows, but their lengths differ.")
+    if len(set(map(len, rows))) != 1:
+        raise InputError("The lists are to be a table's rows, but their lengths differ.")
     return ([row[place] for row in rows] for place in range(len(rows[0])))
 
 
@@ -267,8 +274,8 @@ def refuse_table_rows(lists: list[Any], request: ColumnRequest) -> None:
     """Rows of a table, or of a matrix, could pass for baskets."""
     if request.layout == "rows":
         return
-    inner = [each for row in lists if isinstance(row, LISTS) for each in row]
-    is_nested = any(isinstance(each, (*LISTS, Mapping)) for each in inner)
+    inner = [each for row in lists if isinstance(row, ListLike) for each in row]
+    is_nested = any(isinstance(each, ListLike | Mapping) for each in inner)
     lists = [each for each in (inner if is_nested else lists) if isinstance(each, list | tuple)]
     rows = [["" if cell is None else str(cell) for cell in row] for row in lists]
     if len(set(map(len, rows))) == 1 and (

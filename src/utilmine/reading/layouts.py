@@ -23,6 +23,7 @@ _NUMBERED = re.compile(r"(\D*?)\s*(\d{1,18})")
 _WITH_QUANTITY = re.compile(r".+?(?:[:=]\s*[\d.]+|[(\[][\d.]+[)\]])")
 _ORANGE_TYPES = {"c", "d", "s", "t", "continuous", "discrete", "string", "time", "basket", "text"}
 _FLAGS = {"", "0", "1", "0.0", "1.0", "true", "false"}
+_TICKS = {"t", "f", "y", "n", "yes", "no", "x", "?"}
 # Fewer rows than this may agree by chance.
 _ENOUGH_ROWS = 5
 
@@ -256,7 +257,11 @@ def has_slot_header(rows: Rows) -> bool:
     is_counted = len(prefixes) == 1 and numbers[0] <= 3 and _counts_up(numbers)
     # Items may be called 1, 2, 3 or I1, I2, I3 too.
     is_long = len(cells) >= 2 * _ENOUGH_ROWS and len(cells) >= len(row) - 1
-    return is_counted and (is_long or bool(re.match("item|prod|unnamed|col", prefixes.pop())))
+    below = [*chain.from_iterable(map(filled, rows[1:]))]
+    is_above_text = prefixes == {""} and 2 * sum(map(_is_numeric, below)) < len(below)
+    return is_counted and (
+        is_long or is_above_text or bool(re.match("item|prod|unnamed|col", prefixes.pop()))
+    )
 
 
 def _counts_up(numbers: Sequence[int]) -> bool:
@@ -288,7 +293,7 @@ def is_index(header: str, cells: Sequence[str]) -> bool:
         return True
     if is_role_like(header, "basket"):  # Yet a basket or a ticket can be bought.
         return is_distinct or not are_flags(cells)
-    if not is_distinct or are_flags(cells):
+    if not is_distinct or {*map(str.lower, cells)} <= _FLAGS | _TICKS:
         return False
     if 2 * sum(map(_is_numeric, cells)) < len(cells) or len(cells) >= 4 * _ENOUGH_ROWS:
         return True

@@ -43,11 +43,19 @@ class Shaping:
 
 def as_list_table(part: Part, request: ColumnRequest) -> Part | None:
     """A lone column of lists, perhaps after ids, is the item column."""
-    if not part.head or not 0 < len(part.headers) <= 2 or not holds_lists(part.head()[:, -1]):
+    if not part.head or not 0 < len(part.headers) <= max(2, part.index_width + 1):
+        return None
+    if not holds_lists(part.head()[:, -1]):
         return None
     ids = part.headers[:-1]
-    if not request.named.keys() & {"basket", "customer", "time", "group", "where"}:
-        ids = [request.row_role for _ in ids]
+    if len(ids) == 1 and not request.named.keys() & {
+        "basket",
+        "customer",
+        "time",
+        "group",
+        "where",
+    }:
+        ids = [request.row_role]
     return part._replace(headers=[*ids, "item"], may_lack_values=True)
 
 
@@ -67,7 +75,7 @@ def with_lists_opened(part: Part, shaping: Shaping, joiner: str | None) -> Part:
         for chunk in part.numbered([item, *(n for n in places if n < len(headers))]):
             if has_lists is None:
                 has_lists = bool(joiner or made) or holds_lists(chunk[str(item)])
-                if has_lists and part.head:
+                if has_lists and not part.may_lack_values:
                     remarks.append(f"each cell of {headers[item]!r} read as a list of items")
             if request.row_role in keys:
                 ids = shaping.row_ids(len(chunk))

@@ -34,7 +34,7 @@ _LIKELY_HEADERS = {
     ],
     "item": [
         f"(item|product|stock|article|goods){_ID}|sku|items?|products?",
-        "(line)?(item|product|article|pizza)(name|description|title|detail)|description|.*sku",
+        "(line)?(item|product|article|pizza)s?(name|description|title|detail)|description|.*sku",
     ],
     "name": ["(item|product|article)?description|(item|product|article)(name|title)"],
     "quantity": ["(line)?(item|order|transaction)?(quantity|qty)(ordered|sold)?|units(sold)?"],

@@ -115,12 +115,12 @@ def _plan_of(part: Part, shaping: Shaping) -> _Plan | None:
     if options.no_header and grid.headers is None:
         grid = grid._replace(headers=layouts.numbered_headers(max(map(len, grid.first_rows))))
     if options.layout != "rows":
-        plan = _plan_matrix(grid, request)
+        plan = _plan_matrix(grid, request, part.index_width)
         plan.needs_flags = not options.layout
         if options.layout or plan.holds_flags():
             return plan
     if options.layout or _holds_baskets(part.name, grid, shaping):
-        plan = _plan_rows(grid, request)
+        plan = _plan_rows(grid, request, part.index_width)
         plan.joiner = _joiner(plan.item_rows(), options.split)
         first = next(filter(None, map(filled, plan.item_rows())), [])
         plural = "histories" if request.has_steps else "baskets"
@@ -157,7 +157,7 @@ def _split(row: Sequence[str], joiner: str | None) -> Sequence[str]:
     return joiner.join(filled(row)).split(joiner) if joiner else row
 
 
-def _plan_matrix(grid: Grid, request: ColumnRequest) -> _Plan:
+def _plan_matrix(grid: Grid, request: ColumnRequest, index_width: int) -> _Plan:
     plan = _Plan(grid, True, grid.headers or [])
     plan.remarks.append("read as a matrix, with a column for each item")
     if grid.headers is None:
@@ -171,14 +171,20 @@ def _plan_matrix(grid: Grid, request: ColumnRequest) -> _Plan:
         is_usual = fold(header) in {*_LABEL_ROLES, "date"}  # Yet a basket or a date can be bought.
         if fold(header) in named or (is_usual and not layouts.are_flags(plan.cells(place))):
             plan.labels[place] = header
-    if plan.headers and 0 not in plan.labels and layouts.is_index(plan.headers[0], plan.cells(0)):
+    if index_width > 1:
+        plan.labels = dict(enumerate(plan.headers[:index_width])) | plan.labels
+    elif (
+        plan.headers
+        and 0 not in plan.labels
+        and (index_width or layouts.is_index(plan.headers[0], plan.cells(0)))
+    ):
         has_ids = "basket" in request.named or request.places_of("basket", [*plan.labels.values()])
         plan.labels[0] = "" if has_ids else "basket"
         plan.remarks.append(f"the first column, {plan.headers[0]!r}, taken as ids and not an item")
     return plan
 
 
-def _plan_rows(grid: Grid, request: ColumnRequest) -> _Plan:
+def _plan_rows(grid: Grid, request: ColumnRequest, index_width: int) -> _Plan:
     plan, rows = _Plan(grid, False, grid.headers or []), grid.first_rows
     named = request.names_of(*request.named.keys() & _LABEL_ROLES)
     if grid.headers is None and rows:
@@ -191,7 +197,11 @@ def _plan_rows(grid: Grid, request: ColumnRequest) -> _Plan:
     for place, header in enumerate(plan.headers):
         is_beside_slots = header.strip() and not is_slot[place] and sum(is_slot) > 1
         is_label = is_beside_slots or is_role_like(header, "basket", "customer", "time")
-        if fold(header) in named or (is_label and len(filled(plan.headers)) > 1):
+        if (
+            fold(header) in named
+            or place < index_width
+            or (is_label and len(filled(plan.headers)) > 1)
+        ):
             plan.labels[place] = header
     role = request.row_role
     ids = [place for place, header in plan.labels.items() if is_role_like(header, role)]
