@@ -53,7 +53,7 @@ class Driver:
     timed_out: bool = False
     cancelled: threading.Event = field(default_factory=threading.Event)
     may_give_up: bool = False  # On a hopeless top-k search.
-    gave_up: bool = False
+    why_stopped: str = "The time limit was reached, so the result is incomplete."
     spent: float = 0.0  # Seconds of searching, without pauses.
 
     @classmethod
@@ -72,14 +72,7 @@ class Driver:
     @property
     def stopped(self) -> str:
         """Why a run was cut short, if one was."""
-        if not self.timed_out:
-            return ""
-        if self.gave_up:
-            return (
-                "The search would take many hours at least, so it was stopped and the result is "
-                "incomplete. `time_limit=inf` lets it run."
-            )
-        return "The time limit was reached, so the result is incomplete."
+        return self.why_stopped if self.timed_out else ""
 
     def run(
         self, miner: Miner[Any], data: Dataset, sink: Sink, pauses: Pauses | None = None
@@ -117,7 +110,11 @@ class Driver:
         return self.seconds > 0
 
     def give_up(self) -> None:
-        self.gave_up, self.seconds = True, 0
+        self.seconds = 0
+        self.why_stopped = (
+            "The search would take many hours at least, so it was stopped and the result is "
+            "incomplete. `time_limit=inf` lets it run."
+        )
 
     def check_cancelled(self) -> None:
         if self.cancelled.is_set():

@@ -7,12 +7,13 @@ so its total is unbiased. docs/top-k.md says what follows from that.
 import random
 import time
 from collections.abc import Iterator
+from itertools import pairwise
 
 from utilmine.search.admission import Bar
 from utilmine.search.walk import Walk
 
 _DIVES = 24
-_CHILDREN_TRIED = 6
+_STRATUM_GROWTH = 4
 # About as much as the fastest kernel does on one thread, so that forecasts err on the short side.
 _WORK_A_SECOND = 3e8
 
@@ -38,16 +39,26 @@ def _dive(walk: Walk, bar: Bar, rng: random.Random) -> Iterator[float]:
     while True:
         depth, frame = len(walk.frames()), walk.frames()[-1]
         last, step, left = (int(each) for each in (frame["next"], frame["step"], frame["left"]))
-        tried = rng.sample(range(left), min(left, _CHILDREN_TRIED))
-        weight *= left / len(tried)
-        appeals = {}
-        for child in (last - step * rank - int(frame["start"]) for rank in tried):
-            yield weight * walk.enter(child, bar)
+        places, sizes, appeals = [], [], []
+        for stratum in _strata(left):
+            place = last - step * rng.choice(stratum) - int(frame["start"])
+            yield weight * len(stratum) * walk.enter(place, bar)
             if len(walk.frames()) > depth:
-                appeals[child] = int(walk.frames()["left"][-1]) ** 2
+                places.append(place)
+                sizes.append(len(stratum))
+                appeals.append(int(walk.frames()["left"][-1]) ** 3)
                 walk.leave()
-        if not appeals:
+        if not places:
             return
-        (chosen,) = rng.choices(list(appeals), list(appeals.values()))
-        weight *= sum(appeals.values()) / appeals[chosen]
-        walk.enter(chosen, bar)
+        (chosen,) = rng.choices(range(len(places)), appeals)
+        weight *= sizes[chosen] * sum(appeals) / appeals[chosen]
+        walk.enter(places[chosen], bar)
+
+
+def _strata(count: int) -> list[range]:
+    """Children are sorted, so the hard ones are near either end. Ranges are narrowest there."""
+    cuts, width = {0, count // 2, count}, 1
+    while width < count // 2:
+        cuts |= {width, count - width}
+        width *= _STRATUM_GROWTH
+    return [range(*pair) for pair in pairwise(sorted(cuts))]

@@ -43,7 +43,9 @@ def kth_near_richest(data: Dataset, query: Query, k: int, worth_beating: int = 0
         return 0
     utility = int(values.sum() - omissions[k - 1])
     if overview.summary.negative_lines and utility > worth_beating:
-        utility += int(data.total(partial(_losses_where_held, items))[0])
+        richest = overview.richest
+        own_losses = richest.values[np.isin(richest.items, items)].clip(max=0).sum()
+        utility += int(data.total(partial(_losses_where_held, items))[0] - own_losses)
     return utility
 
 
@@ -52,5 +54,7 @@ def _losses_where_held(items: Codes, rows: Database) -> Ints:
     long_rows = np.flatnonzero(np.diff(rows.offsets) >= len(items) - 1)
     offsets, codes, values = take_runs(rows.offsets, long_rows, rows.items, rows.values)
     is_wanted = np.isin(codes, items)
-    may_hold = run_sums(is_wanted, offsets) >= len(items) - 1
+    owners = np.arange(len(long_rows)).repeat(np.diff(offsets))
+    held = np.unique(owners[is_wanted] << 32 | codes[is_wanted]) >> 32
+    may_hold = np.bincount(held, minlength=len(long_rows)) >= len(np.unique(items)) - 1
     return np.array([run_sums(np.minimum(values, 0) * is_wanted, offsets)[may_hold].sum()])

@@ -73,6 +73,7 @@ class Walk(ABC):
     """
 
     listing: Any = None  # What is left to report of the node visited last, if anything.
+    places_an_entry = 1  # What building a node may take, for each entry that it starts from.
 
     def __init__(self, branch: Branch, criteria: Criteria, payload: int = 0) -> None:
         self.base, self.criteria, self.payload = branch.nodes, criteria, payload
@@ -85,7 +86,8 @@ class Walk(ABC):
         # The depths of the kernel's first node, and of the first that is stored in `base`.
         self._kernel_depth = self._base_depth = 0
         self.nodes = self.base
-        self._grow(int(branch.frame["end"][0] - branch.frame["start"][0]) + 1)
+        entries = int(branch.frame["end"][0] - branch.frame["start"][0])
+        self._grow(min(self.places_an_entry * entries + 1, _MAX_PLACES))
         self.bars: list[Bar] = []
         self.finished = False
 

@@ -29,7 +29,7 @@ def sequence_beam(miner: Miner[Sequences], rows: Sequences, best: TopK) -> Itera
             walk = first.sibling(branch)
             walk.enter(int(branch.frame["next"][0] - branch.frame["start"][0]), best.bar)
             if len(walk.frames()) > 1:
-                width = min(width, max(2, _PLACES_HELD // int(walk.frames()["end"][-1])))
+                width = min(width, max(1, _PLACES_HELD // int(walk.frames()["end"][-1])))
                 longer = nlargest(width, longer + _take_extensions(walk), key=itemgetter(0))
             while not walk.finished:
                 yield walk.advance(best.bar, buffer)

@@ -67,6 +67,8 @@ def sequence_branch(data: Sequences, included: Codes) -> Branch:
 
 
 class SequenceWalk(Walk):
+    places_an_entry = 2
+
     def __init__(self, branch: Branch, criteria: Criteria, constraints: Constraints) -> None:
         self.constraints = constraints
         super().__init__(branch, criteria, payload=2 * bool(len(constraints.item_supports)))
