@@ -1,6 +1,7 @@
 """Time sampling, approximate mining and contrasts, and count false discoveries on real data."""
 
 import time
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -90,10 +91,13 @@ def contrast_cost(folder: Path) -> None:
 
 def false_discoveries(folder: Path) -> None:
     query = _JOURNEY | {"min_utility": 1000}
-    alarms = sum(
-        len(um.contrast_itemsets(_households(folder, s), seed=s, **query)) > 0 for s in range(100)
-    )
-    print(f"Random splits of the households with any discovery: {alarms} of 100")
+    alarms = Counter[str]()
+    for seed in range(100):
+        data = um.read_baskets(_households(folder, seed), **_JOURNEY)
+        alarms["a minimum"] += len(um.contrast_itemsets(data, seed=seed, min_utility=1000)) > 0
+        alarms["the top 1,000"] += len(um.contrast_itemsets(data, seed=seed)) > 0
+    for family, count in alarms.items():
+        print(f"Random splits of the households with any discovery, under {family}: {count} of 100")
     table = _households(folder, 0)
     product = table["product_id"].value_counts(sort=True)["product_id"][10]
     is_cut = (

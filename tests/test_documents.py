@@ -250,6 +250,8 @@ def test_findings_state_the_figures(browse):
     assert f"commonest in {day.group}, at {day.rate:.1%}" in said("explain by")
     backwards = browse(result_of("bundles")[::-1]).inner_text("#findings")
     assert backwards == said("bundles")
+    assert "chosen from a larger" in browse(result_of("bundles")[1:]).inner_text("#findings")
+    assert browse(result_of("bundles")[:0]).inner_text("#findings").startswith("No row was chosen")
 
 
 def test_estimates_and_stops_are_stated_first(browse):
@@ -261,7 +263,8 @@ def test_estimates_and_stops_are_stated_first(browse):
     stop = "Time ran out. `max_length=2` gives an exact answer."
     found = result_of("sequences")
     stopped = replace(found, origin=replace(found.origin, stopped=stop, exact_up_to=2))
-    for result, words in ((stopped, "most of those found"), (stopped[:0], "before the search was")):
+    nothing = replace(stopped[:0], origin=stopped.origin)
+    for result, words in ((stopped, "most of those found"), (nothing, "before the search was")):
         said = browse(result).inner_text("#findings")
         assert said.startswith("Stopped early. Time ran out. --max-length 2 gives")
         assert words in said
@@ -274,6 +277,7 @@ def test_estimates_and_stops_are_stated_first(browse):
         (um.mine_itemsets, {"losses": True}, "No combination loses anything"),
         (um.mine_bundles, {}, "Nothing beats chance"),
         (um.mine_rules, {"min_confidence": 0.9}, "--min-confidence 0.9"),
+        (um.mine_rules, {"measure": "total"}, "a basket with two items"),
         (um.contrast_itemsets, {}, "The nearest was"),
     ],
 )

@@ -32,6 +32,10 @@ def findings(document: Document) -> list[Sentence]:
 def cautions(document: Document) -> list[str]:
     """What the figures do not say."""
     said = []
+    if document.origin.is_excerpt:
+        said.append("These rows were chosen from a larger result, and only they are compared.")
+    if len(document.rows) < len(document.result) and document.subject != "by group":
+        said.append(f"The findings cover the first {len(document.rows):,} rows.")
     if document.was_asked("--count"):
         said.append("Each line counts as 1, so what is called earned here is a count, not money.")
     if document.was_asked("--first-purchases"):
@@ -49,11 +53,12 @@ def cautions(document: Document) -> list[str]:
 def _why_empty(document: Document) -> Sentences:
     query, data, origin = document.query, document.data, document.origin
     limits = [each for each in origin.asked if each.startswith(_LIMITING_FLAGS)]
-    if "expected" in document.columns:
-        # Every part of a bundle is one too, so a cap on the length never empties a result.
-        limits = [each for each in limits if not each.startswith("--max-length")]
-    if origin.stopped:
+    if all(each.startswith("--max-length") for each in limits):
+        limits = []  # Alone, a cap on the length leaves the shortest patterns.
+    if origin.stopped and not origin.is_excerpt:
         yield (Strong("Nothing was found"), " before the search was stopped.")
+    elif origin.is_excerpt:
+        yield (Strong("No row was chosen"), " from the result.")
     elif document.job == "contrast":
         yield (Strong("No difference was shown"), " between the groups. There may still be one.")
     elif document.job in ("explain", "describe"):
@@ -76,6 +81,9 @@ def _why_empty(document: Document) -> Sentences:
             " No items earn more together than their own sales and the sizes of the baskets "
             "explain. More baskets, or broader categories, can bring out weaker ties.",
         )
+    elif document.table.kind.is_rule or document.job == "next-steps":
+        needs = "a customer with two visits" if data.has_steps else "a basket with two items"
+        yield (Strong("Nothing was found."), f" It takes {needs} that earn something together.")
     else:
         verb = "loses" if query.losses else "earns"
         yield (Strong(f"No {document.row_noun} {verb} anything"), " in this data.")

@@ -63,6 +63,7 @@ class Origin:
     sampled_rows: int | None = None
     confidence: float | None = None
     comparison: Comparison | None = None
+    is_excerpt: bool = False  # Some of the job's rows were left out afterwards.
     why_empty: tuple[str, ...] = ()  # Those of the notes that say why there are no rows.
     # Each item's part in the first patterns, by their tokens. Charts need no data, given these.
     item_utilities: Mapping[bytes, Ints] = field(default_factory=dict)
@@ -244,7 +245,8 @@ class Patterns:
     def _only(self, rows: Ints) -> Self:
         self._require_rows()
         table = self._table.take(rows if self._order is None else self._order[rows])
-        return replace(self, _table=table, _order=None)
+        origin = replace(self.origin, is_excerpt=True) if len(rows) < len(self) else self.origin
+        return replace(self, origin=origin, _table=table, _order=None)
 
     def _frame(self, table: PatternTable, text: bool = False) -> "pl.DataFrame":
         from utilmine.results.frames import Tabulator

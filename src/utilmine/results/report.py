@@ -11,6 +11,7 @@ from utilmine.results.document import SUMMARY_ROWS, Document
 from utilmine.results.figures import figures
 from utilmine.results.findings import Strong, cautions, findings
 from utilmine.results.glossary import meanings, notation
+from utilmine.results.view import Cell
 
 if TYPE_CHECKING:
     from utilmine.results.patterns import Patterns
@@ -19,6 +20,14 @@ TABLE_ROWS = SUMMARY_ROWS
 LISTED_SOURCES = 200_000  # Baskets and customers, in all the rows together.
 _FIGURE_ROWS = 12
 _NOTEBOOK_ROWS = 20
+
+
+def _without_exponent(cell: Cell, column: str) -> str:
+    """A page's reader needs only the size of an extreme figure. Sorting uses its value."""
+    if column == "adjusted_p" and cell.value < 0.001:
+        return "< 0.001"
+    return "over a million" if column == "lift" and cell.value >= 10**6 else cell.text
+
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("utilmine.results"),
@@ -29,7 +38,7 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.tests["strong"] = lambda text: isinstance(text, Strong)
 _TEMPLATES.globals["slice"] = slice
-_TEMPLATES.filters["printable"] = printable
+_TEMPLATES.filters |= {"printable": printable, "plain": _without_exponent}
 _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 
 
