@@ -75,6 +75,7 @@ def contrast_cost(folder: Path) -> None:
         ("households", _households(folder, 0), _JOURNEY, {"min_utility": 300, "min_support": 20}),
         ("mushrooms", mushrooms, {"count": True}, {"min_share": "10%"}),
         ("mushrooms", mushrooms, {"count": True}, {"min_share": "5%", "max_length": 4}),
+        ("mushrooms", mushrooms, {"count": True}, {"min_share": "4%"}),
     ]
     for name, table, columns, query in cases:
         times = [

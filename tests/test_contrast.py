@@ -10,6 +10,7 @@ from scipy import stats
 import utilmine as um
 from tests import oracle
 from utilmine.significance import contrast, corrections, fisher, testability
+from utilmine.significance.bitmaps import BitmapScorer
 from utilmine.significance.permutations import permuted_minima
 from utilmine.significance.units import find_units
 
@@ -49,11 +50,17 @@ def brute_force(table, unit, minimum):
     return found
 
 
+@pytest.mark.parametrize("has_fixed_values", [False, True])
 @pytest.mark.parametrize("unit", ["basket", "customer"])
 @pytest.mark.parametrize("seed", range(4))
-def test_discoveries_match_brute_force(seed, unit):
+def test_discoveries_match_brute_force(seed, unit, has_fixed_values):
     table, method = shop(seed, customers=240, effect=0.8), ["by", "bh"][seed % 2]
     table = table if unit == "customer" else table.drop("customer")
+    if has_fixed_values:
+        table = table.with_columns(utility=5 - pl.col("item"))
+    data = um.read_baskets(table)
+    scorer = BitmapScorer.of(data, um.mine_itemsets(data).table().patterns, threads=1)
+    assert (scorer is not None) == has_fixed_values
     family = brute_force(table, unit, minimum=30)
     adjusted = stats.false_discovery_control([row[0] for row in family.values()], method=method)
     expected = {p: (q, *family[p]) for p, q in zip(family, adjusted, strict=True) if q <= 0.05}
@@ -162,6 +169,16 @@ def test_ruling_out_rare_items_and_pairs_changes_nothing(seed, options, monkeypa
         monkeypatch.setattr(testability, step, lambda everything, *_: everything)
     plain = um.contrast_itemsets(data, min_utility=20, seed=seed, **options)
     assert (quick, quick.notes) == (plain, plain.notes)
+    assert len(quick) > 0
+
+
+def test_bitmaps_score_both_halves_as_the_evaluator_does(monkeypatch):
+    data = um.read_baskets(
+        shop(1, customers=400, effect=0.7).drop("customer", "utility"), count=True
+    )
+    quick = um.contrast_itemsets(data)
+    monkeypatch.setattr(BitmapScorer, "of", lambda *_: None)
+    assert quick == um.contrast_itemsets(data)
     assert len(quick) > 0
 
 

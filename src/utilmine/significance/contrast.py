@@ -15,6 +15,7 @@ from utilmine.options.query import Query
 from utilmine.options.statistics import ContrastOptions
 from utilmine.runtime.jit import Codes, Floats, Ints
 from utilmine.significance import corrections, fisher, testability
+from utilmine.significance.bitmaps import BitmapScorer
 from utilmine.significance.permutations import permuted_minima
 from utilmine.significance.units import Units
 
@@ -70,8 +71,8 @@ def discover(
         if data.positive_total:
             family = mine(data, _scaled(query, units, mined, least))
             family = testability.without_rare_pairs(family, tested, least)
-    evaluator = Evaluator(units.source, family, threads)
-    scores = _score(evaluator, tested)
+    scorer = _scorer(units, family, threads)
+    scores = _score(scorer, tested)
     supports = scores.units.sum(axis=0)
     least_log_p = fisher.least_log_p_values(margins, supports)
     rows = np.flatnonzero(least_log_p <= math.log(test.alpha) + fisher.LOG_TOLERANCE)
@@ -94,9 +95,9 @@ def discover(
     found, scores = family.take(kept), GroupScores(*(each[:, kept] for each in scores))
     if test.holdout and found.size:
         if 2 * found.size > family.size:  # Scoring the rest too is quicker than setting up again.
-            others = [each[:, kept] for each in _score(evaluator, mined)]
+            others = [each[:, kept] for each in _score(scorer, mined)]
         else:
-            others = [*_score(Evaluator(units.source, found, threads), mined)]
+            others = [*_score(_scorer(units, found, threads), mined)]
         scores = GroupScores(*map(np.add, scores, others))
     found.utilities[:], found.supports[:] = scores.utilities.sum(axis=0), scores.baskets.sum(axis=0)
     p_values = log_p[is_found], adjusted[is_found]
@@ -130,7 +131,11 @@ def _scaled(query: Query, units: Units, part: Units, least_testable: int) -> Que
     )
 
 
-def _score(evaluator: Evaluator, units: Units) -> GroupScores:
-    return GroupScores(
-        *np.stack([evaluator.score_by_owner(*group) for group in units.groups], axis=1)
-    )
+def _scorer(units: Units, patterns: PatternArrays, threads: int) -> Evaluator | BitmapScorer:
+    is_by_basket = len(units.rows) == len(units.in_first)
+    bitmaps = BitmapScorer.of(units.source, patterns, threads) if is_by_basket else None
+    return bitmaps or Evaluator(units.source, patterns, threads)
+
+
+def _score(scorer: Evaluator | BitmapScorer, units: Units) -> GroupScores:
+    return GroupScores(*np.stack([scorer.score_by_owner(*group) for group in units.groups], axis=1))
