@@ -218,6 +218,7 @@ def test_a_workbook_defines_and_formats_every_column(case, tmp_path):
 
 
 def test_findings_state_the_figures(browse):
+    @cache
     def said(case):
         return browse(result_of(case)).inner_text("#findings")
 
