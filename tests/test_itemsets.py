@@ -1,14 +1,18 @@
 """The itemset search against brute force, and on the cases that break other miners."""
 
 import random
-from itertools import combinations, islice
+from collections import Counter
+from itertools import combinations, islice, pairwise
 
+import numpy as np
 import pytest
 
 import utilmine as um
 from tests import oracle
 from tests.generate import basket_table, encode, random_baskets, random_query, rows, utilities
-from utilmine.search import plan
+from utilmine.data import runs
+from utilmine.data.entries import DROPPED
+from utilmine.search import plan, ranking
 
 
 def check_random_queries(seed, queries, **options):
@@ -46,6 +50,18 @@ def test_many_items_match_brute_force(seed):
         assert rows(um.mine_itemsets(data, **query)) == oracle.answer(scored, **query), query
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_sifting_again_matches_brute_force(seed):
+    """Enough rows that what one sifting leaves is worth another."""
+    rng = random.Random(seed)
+    shapes = [{0, *(int(300 ** rng.random()) for _ in range(5))} for _ in range(1500)]
+    baskets = [{item: rng.randint(-2, 9) for item in shape} for shape in shapes]
+    data, scored = encode(baskets), oracle.score_itemsets(baskets)
+    for minimum in (1500, 2500, 4000):
+        query = {"min_utility": minimum, "include": [0][: seed % 2]}
+        assert rows(um.mine_itemsets(data, **query)) == oracle.answer(scored, **query)
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_the_sieve_matches_brute_force(seed):
     """Rare items and a high minimum, so that most of a node's items are sifted out."""
@@ -59,6 +75,31 @@ def test_the_sieve_matches_brute_force(seed):
     for _ in range(6):
         query = random_query(rng, scored)
         assert rows(um.mine_itemsets(data, **query)) == oracle.answer(scored, **query), query
+
+
+def test_renumbering_sorts_drops_and_sums(monkeypatch):
+    monkeypatch.setattr(runs, "_STRETCH", 8)
+    rng = random.Random(0)
+    baskets = [{item: rng.randint(-9, 9) for item in rng.sample(range(40), 12)} for _ in range(300)]
+    for size in (3, 70, 5000, 600_000):
+        numbers = [rng.choice([DROPPED, *rng.choices(range(size), k=3)]) for _ in range(40)]
+        renumbered = encode(baskets).renumbered(np.array(numbers, np.uint32), threads=2)
+        for basket, entries in zip(baskets, pairwise(renumbered.offsets), strict=True):
+            sums = Counter()
+            for item, value in basket.items():
+                sums[numbers[item]] += value
+            found = zip(renumbered.items[slice(*entries)], renumbered.values[slice(*entries)], strict=True)
+            assert [*found] == sorted(pair for pair in sums.items() if pair[0] != DROPPED)
+
+
+@pytest.mark.parametrize("measure", ["total", "average"])
+@pytest.mark.parametrize("largest", [2, 10**16])
+def test_ranking_on_threads_breaks_every_tie(monkeypatch, measure, largest):
+    monkeypatch.setattr(ranking, "_ROWS_PER_TASK", 50)
+    rng = random.Random(1)
+    baskets = [{item: rng.choice([1, largest]) for item in rng.sample(range(14), 11)} for _ in range(3)]
+    found = um.mine_itemsets(encode(baskets), min_utility=1, measure=measure, threads=3)
+    assert rows(found) == oracle.answer(oracle.score_itemsets(baskets), min_utility=1, measure=measure)
 
 
 def test_row_order_leaves_no_trace():

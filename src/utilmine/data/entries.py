@@ -1,10 +1,13 @@
 """Bringing entries into the form that rows have: grouped, sorted by item, each item once."""
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
 import numpy as np
 
-from utilmine.data.runs import count_codes, entries_of, offsets_of, places_by_code, stretches
+from utilmine.data.runs import count_codes, entries_of, offsets_of, places_by_code, stretches, thread_stretches
 from utilmine.data.sorting import KEYED, sort_entries
-from utilmine.runtime.jit import Codes, Ints, Records, kernel, unsigned
+from utilmine.runtime.jit import Codes, Ints, Records, kernel, signed, trailing_zeros, unsigned
 from utilmine.runtime.threads import in_order
 
 DROPPED = 2**32 - 1
@@ -14,26 +17,39 @@ def sorted_runs(
     offsets: Ints, items: Codes, values: Ints, numbers: Codes | None, threads: int
 ) -> tuple[Ints, Codes, Ints]:
     """Sort each run by item and sum the entries of one item: in place, or renumbered in a copy."""
-    lengths, end = np.diff(offsets), 0
-    to_items, to_values = (
-        (items, values) if numbers is None else map(np.empty_like, (items, values))
-    )
+    lengths = np.diff(offsets)
+    if numbers is None:
 
-    def sort(rows: slice) -> tuple[int, Codes, Ints]:
-        entries = entries_of(offsets, rows)
-        part = items[entries], values[entries]
-        if numbers is not None:
-            copy = np.empty_like(part[0]), np.empty_like(part[1])
-            _renumber(lengths[rows], *part, numbers, *copy)
-            part = copy
-        kept = _sum_repeats(lengths[rows], *part, np.empty(lengths[rows].max(), KEYED))
-        return entries.start, part[0][:kept], part[1][:kept]
+        def sort(rows: slice) -> slice:
+            entries, spare = entries_of(offsets, rows), np.empty(lengths[rows].max(), KEYED)
+            kept = _sum_repeats(lengths[rows], items[entries], values[entries], spare)
+            return slice(entries.start, entries.start + kept)
 
-    for start, kept_items, kept_values in in_order(sort, stretches(offsets), threads):
-        place = slice(end, end := end + len(kept_items))
-        if numbers is not None or place.start < start:
-            to_items[place], to_values[place] = kept_items, kept_values
-    return offsets_of(lengths), to_items[:end], to_values[:end]
+        return _joined(in_order(sort, stretches(offsets), threads), lengths, items, values)
+
+    size = int(numbers.max(initial=0, where=numbers != DROPPED)) + 1
+    cuts = thread_stretches(offsets, threads, size)
+    counts = in_order(lambda rows: _count_kept(items[entries_of(offsets, rows)], numbers), cuts, threads)
+    starts = offsets_of(np.array([*counts]))
+    copy = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.int64)
+
+    def renumber(task: tuple[slice, int]) -> slice:
+        rows, start = task
+        entries, target = entries_of(offsets, rows), (copy[0][start:], copy[1][start:])
+        source = lengths[rows], items[entries], values[entries]
+        return slice(start, start + _renumber(*source, numbers, _ItemSet.sized(size), *target))
+
+    return _joined(in_order(renumber, zip(cuts, starts, strict=False), threads), lengths, *copy)
+
+
+def _joined(parts: Iterable[slice], lengths: Ints, items: Codes, values: Ints) -> tuple[Ints, Codes, Ints]:
+    """Close the gaps that summed repeats leave between the parts."""
+    end = 0
+    for part in parts:
+        place = slice(end, end := end + part.stop - part.start)
+        if place != part:
+            items[place], values[place] = items[part], values[part]
+    return offsets_of(lengths), items[:end], values[:end]
 
 
 def group_lines(baskets: Codes, items: Codes, values: Ints) -> tuple[Ints, Codes, Ints]:
@@ -59,13 +75,61 @@ def _sum_repeats(lengths: Ints, items: Codes, values: Ints, spare: Records) -> i
 
 
 @kernel
+def _count_kept(items: Codes, numbers: Codes) -> int:
+    kept = 0
+    for item in items:
+        kept += numbers[item] != DROPPED
+    return kept
+
+
+class _ItemSet(NamedTuple):
+    """One row's values by item, and a tree of bits that lists its items in order without a sort.
+
+    A bit of `leaves` stands for an item, one of `twigs` for a word of leaves, and so on.
+    """
+
+    values: Ints
+    leaves: Ints
+    twigs: Ints
+    boughs: Ints
+
+    @classmethod
+    def sized(cls, items: int) -> "_ItemSet":
+        return cls._make(np.zeros(items // 64**level + 1, np.int64) for level in range(4))
+
+
+@kernel
 def _renumber(
-    lengths: Ints, items: Codes, values: Ints, numbers: Codes, to_items: Codes, to_values: Ints
-) -> None:
+    lengths: Ints,
+    items: Codes,
+    values: Ints,
+    numbers: Codes,
+    row: _ItemSet,
+    to_items: Codes,
+    to_values: Ints,
+) -> int:
+    """Return the number of entries written. The set is empty before and after each row."""
     start = end = 0
     for basket, length in enumerate(lengths):
-        first = end
         for entry in range(unsigned(start), unsigned(start + length)):
-            to_items[unsigned(end)], to_values[unsigned(end)] = numbers[items[entry]], values[entry]
-            end += numbers[items[entry]] != DROPPED
+            item = signed(numbers[items[entry]])
+            if item != DROPPED:
+                row.values[unsigned(item)] += values[entry]
+                row.leaves[unsigned(item >> 6)] |= 1 << (item & 63)
+                row.twigs[unsigned(item >> 12)] |= 1 << (item >> 6 & 63)
+                row.boughs[unsigned(item >> 18)] |= 1 << (item >> 12 & 63)
+        first = end
+        for bough in range(len(row.boughs)):
+            twigs, row.boughs[bough] = row.boughs[bough], 0
+            while twigs:
+                twig, twigs = 64 * bough + trailing_zeros(twigs), twigs & (twigs - 1)
+                leaves, row.twigs[unsigned(twig)] = row.twigs[unsigned(twig)], 0
+                while leaves:
+                    leaf, leaves = 64 * twig + trailing_zeros(leaves), leaves & (leaves - 1)
+                    bits, row.leaves[unsigned(leaf)] = row.leaves[unsigned(leaf)], 0
+                    while bits:
+                        code, bits = unsigned(64 * leaf + trailing_zeros(bits)), bits & (bits - 1)
+                        to_items[unsigned(end)], to_values[unsigned(end)] = code, row.values[code]
+                        row.values[code], end = 0, end + 1
         start, lengths[basket] = start + length, end - first
+    return end

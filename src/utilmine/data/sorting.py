@@ -1,6 +1,6 @@
 """Small in-place sorts and selections for kernels, which cannot allocate."""
 
-from utilmine.runtime.jit import Codes, Ints, Records, helper, record, signed, unsigned
+from utilmine.runtime.jit import Codes, Ints, Records, helper, record, unsigned
 
 KEYED = record(key="i8", tie="i8")
 # Counting the smaller items has no branch to mispredict, and beats sorting up to about here.
@@ -42,18 +42,19 @@ def sort_entries(
         for place in range(count):
             to_items[place], to_values[place] = items[place], values[place]
         return count
-    is_short = count <= _MOST_COUNTED
-    for place in range(count):
-        spare[place].key, spare[place].tie = (
-            (-1, 0) if is_short else (signed(items[place]), values[place])
-        )
-    for place in range(count * is_short):
-        item, smaller = items[place], 0
-        for other in range(count):
-            smaller += items[other] < item
-        pair = spare[unsigned(smaller)]
-        pair.key, pair.tie = item, pair.tie + values[place]
-    sort_keyed(spare, count * (not is_short))
+    if count <= _MOST_COUNTED:
+        for place in range(count):
+            spare[place].key, spare[place].tie = -1, 0  # Repeated items leave such gaps.
+        for place in range(count):
+            item, smaller = items[place], 0
+            for other in range(count):
+                smaller += items[other] < item
+            pair = spare[unsigned(smaller)]
+            pair.key, pair.tie = item, pair.tie + values[place]
+    else:
+        for place in range(count):
+            spare[place].key, spare[place].tie = items[place], values[place]
+        sort_keyed(spare, count)
     kept = 0
     for pair in spare[:count]:
         if kept and pair.key == to_items[kept - 1]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from utilmine.data.baskets import Baskets
 from utilmine.data.database import Database
 from utilmine.data.runs import thread_stretches
 from utilmine.data.sorting import replace_smallest
@@ -29,18 +30,38 @@ def tally_twu(data: Database, is_live: Marks, cap: int = 0, threads: int = 1) ->
     return total[:, :_LAST_ROW]
 
 
+def basket_twu(data: Baskets, is_live: Marks, cap: int = 0, threads: int = 1) -> Ints:
+    """The BOUND and SUPPORT columns alone, which is far quicker where no item repeats in a row."""
+
+    def tally(rows: slice) -> Ints:
+        bounds = np.zeros(len(is_live), np.int64)
+        offsets, largest = data.offsets[rows.start : rows.stop + 1], np.empty(cap, np.int64)
+        _add_gains(offsets, data.items, data.values, is_live, largest, bounds)
+        return bounds
+
+    parts = in_order(tally, thread_stretches(data.offsets, threads, len(is_live)), threads)
+    return np.array([sum(parts), data.item_totals[1]]).T
+
+
+@kernel
+def _add_gains(
+    offsets: Ints, items: Codes, values: Ints, is_live: Marks, largest: Ints, bounds: Ints
+) -> None:
+    for row in range(1, len(offsets)):
+        start, stop = unsigned(offsets[row - 1]), unsigned(offsets[row])
+        gain = _live_gain(items[start:stop], values[start:stop], is_live, largest)
+        for entry in range(start, stop):
+            bounds[items[entry]] += gain
+
+
 @kernel
 def _tally(
     offsets: Ints, items: Codes, values: Ints, is_live: Marks, largest: Ints, sums: Ints
 ) -> None:
     for row in range(1, len(offsets)):
-        start, stop, gain = unsigned(offsets[row - 1]), unsigned(offsets[row]), 0
+        start, stop = unsigned(offsets[row - 1]), unsigned(offsets[row])
+        gain = _live_gain(items[start:stop], values[start:stop], is_live, largest)
         following = offsets[row] - offsets[row - 1]
-        if 0 < len(largest) < following:
-            gain = _best_values(items[start:stop], values[start:stop], is_live, largest)
-        else:
-            for entry in range(start, stop):
-                gain += max(0, values[entry]) * is_live[items[entry]]
         for item in items[start:stop]:
             if sums[item, _LAST_ROW] != row:
                 sums[item, _LAST_ROW] = row
@@ -51,8 +72,14 @@ def _tally(
 
 
 @helper
-def _best_values(items: Codes, values: Ints, is_live: Marks, largest: Ints) -> int:
-    largest[:], gain = 0, 0
+def _live_gain(items: Codes, values: Ints, is_live: Marks, largest: Ints) -> int:
+    """The sum of the live items' positive values; under a cap, of as many as `largest` holds."""
+    gain = 0
+    if not 0 < len(largest) < len(items):
+        for entry in range(len(items)):
+            gain += max(0, values[entry]) * is_live[items[entry]]
+        return gain
+    largest[:] = 0
     for entry in range(len(items)):
         if values[entry] > largest[0] and is_live[items[entry]]:
             gain += values[entry] - largest[0]

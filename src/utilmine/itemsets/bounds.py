@@ -32,12 +32,12 @@ def tally_items(
     for place in range(len(spans)):
         span = spans[place]
         fetch_ahead(nodes, spans, place)
-        reach, last_place, weight = span.prefix + span.gain, 0, span.weight
+        worth, last_place, weight = span.prefix + span.gain, 0, span.weight
         if criteria.average or span.start + room < span.stop:
-            reach, last_place = _limited_reach(nodes, span, scratch, criteria.average, room)
+            worth, last_place = _limited_worth(nodes, span, scratch, criteria.average, room)
             # Relatives repeat each other's values, which the gain counts only once.
-            if reach + last_place // 2 > span.prefix + span.gain:
-                reach, last_place = span.prefix + span.gain, 0
+            if worth + last_place // 2 > span.prefix + span.gain:
+                worth, last_place = span.prefix + span.gain, 0
         for entry in range(span.start, span.stop):
             item, value = nodes.items[entry], nodes.values[entry]
             tally = scratch.tallies[item]
@@ -46,12 +46,13 @@ def tally_items(
             tally.rows += 1
             tally.support += weight
             tally.value += value
-            tally.bound += max(0, reach + min(value, last_place))
+            tally.bound += max(0, worth + min(value, last_place))
     return seen
 
 
 @helper
 def _set_discounts(nodes: Nodes, spans: Records, scratch: Scratch, bar: Bar) -> None:
+    """For averages: sum each item's positive values, and from that set its discount."""
     for span in spans:
         for entry in range(span.start, span.stop):
             scratch.gains[nodes.items[entry]] = 0
@@ -65,34 +66,34 @@ def _set_discounts(nodes: Nodes, spans: Records, scratch: Scratch, bar: Bar) -> 
 
 
 @helper
-def _limited_reach(
+def _limited_worth(
     nodes: Nodes, span: Record, scratch: Scratch, average: bool, room: int
 ) -> tuple[int, int]:
-    """The prefix plus the best `room - 1` values, and the next best value.
+    """The prefix plus the best `room - 1` values, and the next best value, for the last place.
 
     An item among the former is counted already, and the next best fills the last place. Any
     other item fills that place itself. Either way the place holds the smaller of the two.
     """
-    capped = span.start + room < span.stop
-    largest, reach = scratch.largest, span.prefix
-    for place in range(room if capped else 1):
+    is_capped = span.start + room < span.stop
+    largest, worth = scratch.largest, span.prefix
+    for place in range(room if is_capped else 1):
         largest[place] = 0
     for entry in range(span.start, span.stop):
-        worth = nodes.values[entry]
-        if average and worth > 0:
-            worth = math.ceil(worth * scratch.discounts[nodes.items[entry]])
-        if worth > largest[0]:
-            reach += worth - largest[0]
-            if capped:
-                replace_smallest(largest, room, worth)
-    return reach - largest[0], largest[0]
+        value = nodes.values[entry]
+        if average and value > 0:
+            value = math.ceil(value * scratch.discounts[nodes.items[entry]])
+        if value > largest[0]:
+            worth += value - largest[0]
+            if is_capped:
+                replace_smallest(largest, room, value)
+    return worth - largest[0], largest[0]
 
 
 @helper
 def prune_items(
     scratch: Scratch,
     seen: int,
-    names: Records,
+    columns: Records,
     min_support: int,
     criteria: Criteria,
     bar: Bar,
@@ -113,7 +114,7 @@ def prune_items(
         if criteria.average:
             # An item that cannot collect the bar's score pays at least the shortfall.
             tally.bound -= others_pay + max(last_pays, bar.whole - scratch.gains[item])
-        if tally.bound >= needed and tally.support >= max(min_support, names[item].least_support):
+        if tally.bound >= needed and tally.support >= max(min_support, columns[item].least_support):
             scratch.signatures[item] = 1 << live if live < EXACT_SIGNATURES else scatter(item) | 1
             scratch.seen[live] = item
             live += 1
@@ -121,7 +122,7 @@ def prune_items(
         else:
             scratch.signatures[item] = 0
             pruned_entries += tally.rows
-            clear_tally(tally)
+            _clear(tally)
     return live, kept_entries, pruned_entries
 
 
@@ -143,7 +144,13 @@ def _least_shortfalls(scratch: Scratch, seen: int, bar: Bar, count: int) -> tupl
 
 
 @helper
-def clear_tally(tally: Record) -> None:
+def clear_tallies(scratch: Scratch, live: int) -> None:
+    for item in scratch.seen[:live]:
+        _clear(scratch.tallies[item])
+
+
+@helper
+def _clear(tally: Record) -> None:
     tally.bound = tally.value = tally.support = tally.rows = 0
     tally.related = False
 

@@ -12,23 +12,23 @@ from utilmine.data.patterns import PatternArrays
 from utilmine.itemsets.index import ItemIndex, keep_containing
 from utilmine.runtime.jit import Codes, Ints, Marks, helper, kernel, signed, trailing_zeros
 
-_FIRST_LOOK = 4
+_FIRST_LOOK = 4  # Most items are missing from one of the first few baskets tried.
 
 
-class _Holders(NamedTuple):
-    """One pattern's baskets: as a list, or as bits where they are many."""
+class _Cover(NamedTuple):
+    """The baskets that hold one pattern: as a list, or as bits where they are many."""
 
     baskets: Codes
     bits: Ints
-    sharers: Codes
+    with_item: Codes  # Those of them that also hold the item being tried.
     sums: Ints  # Unused, but `keep_containing` writes them.
 
 
 def strike_unclosed(found: PatternArrays, data: Baskets, index: ItemIndex, passes: Marks) -> None:
     most, words = int(np.diff(index.starts).max()), len(data.offsets) // 64 + 1
     sizes = (most, "u4"), (words, "i8"), (most, "u4"), (most, "i8")
-    holders = _Holders._make(np.empty(size, kind) for size, kind in sizes)
-    _strike(found, data.offsets, data.items, index, holders, passes)
+    cover = _Cover._make(np.empty(size, kind) for size, kind in sizes)
+    _strike(found, data.offsets, data.items, index, cover, passes)
 
 
 @kernel
@@ -37,7 +37,7 @@ def _strike(
     offsets: Ints,
     items: Codes,
     index: ItemIndex,
-    holders: _Holders,
+    cover: _Cover,
     passes: Marks,
 ) -> None:
     for row in range(len(passes)):
@@ -47,15 +47,15 @@ def _strike(
             rarest = item if _support(index, item) < _support(index, rarest) else rarest
         by_bits = index.first_words[rarest] >= 0
         basket = (
-            _find_bits(pattern, index, holders)
+            _find_bits(pattern, index, cover)
             if by_bits
-            else _find_list(pattern, rarest, support, index, holders)
+            else _find_list(pattern, rarest, support, index, cover)
         )
         for item in items[offsets[basket] : offsets[basket + 1]]:
             if matched < len(pattern) and item == pattern[matched]:
                 matched += 1
             elif passes[row] and _support(index, item) >= support:
-                passes[row] = not _is_in_all(item, support, by_bits, index, holders)
+                passes[row] = not _is_in_all(item, support, by_bits, index, cover)
 
 
 @helper
@@ -64,9 +64,9 @@ def _support(index: ItemIndex, item: int) -> int:
 
 
 @helper
-def _find_bits(pattern: Codes, index: ItemIndex, holders: _Holders) -> int:
-    """Return one of the baskets."""
-    bits, first = holders.bits, 0
+def _find_bits(pattern: Codes, index: ItemIndex, cover: _Cover) -> int:
+    """Intersect the items' bitmaps. Return one of the baskets."""
+    bits, first = cover.bits, 0
     for word in range(len(bits)):
         bits[word] = -1
     for item in pattern:
@@ -80,32 +80,32 @@ def _find_bits(pattern: Codes, index: ItemIndex, holders: _Holders) -> int:
 
 @helper
 def _find_list(
-    pattern: Codes, rarest: int, support: int, index: ItemIndex, holders: _Holders
+    pattern: Codes, rarest: int, support: int, index: ItemIndex, cover: _Cover
 ) -> int:
     """Intersect only until the known support is reached. Return one of the baskets."""
     kept, place = _support(index, rarest), 0
-    for holder in range(kept):
-        holders.baskets[holder] = index.baskets[index.starts[rarest] + holder]
+    for entry in range(kept):
+        cover.baskets[entry] = index.baskets[index.starts[rarest] + entry]
     while kept > support:
-        baskets = holders.baskets[:kept]
-        kept = keep_containing(index, pattern[place], baskets, holders.sums, baskets, holders.sums)
+        baskets = cover.baskets[:kept]
+        kept = keep_containing(index, pattern[place], baskets, cover.sums, baskets, cover.sums)
         place += 1
-    return signed(holders.baskets[0])
+    return signed(cover.baskets[0])
 
 
 @helper
-def _is_in_all(item: int, support: int, by_bits: bool, index: ItemIndex, holders: _Holders) -> bool:
+def _is_in_all(item: int, support: int, by_bits: bool, index: ItemIndex, cover: _Cover) -> bool:
     if by_bits and index.first_words[item] >= 0:
         words, word = index.words[index.first_words[item] :], 0
-        while word < len(holders.bits) and not holders.bits[word] & ~words[word].bits:
+        while word < len(cover.bits) and not cover.bits[word] & ~words[word].bits:
             word += 1
-        return word == len(holders.bits)
+        return word == len(cover.bits)
     if by_bits:
-        _list_bits(holders)
+        _list_bits(cover)
     for count in (min(support, _FIRST_LOOK), support):
-        baskets = holders.baskets[support - count : support]
+        baskets = cover.baskets[support - count : support]
         if (
-            keep_containing(index, item, baskets, holders.sums, holders.sharers, holders.sums)
+            keep_containing(index, item, baskets, cover.sums, cover.with_item, cover.sums)
             < count
         ):
             return False
@@ -113,10 +113,10 @@ def _is_in_all(item: int, support: int, by_bits: bool, index: ItemIndex, holders
 
 
 @helper
-def _list_bits(holders: _Holders) -> None:
+def _list_bits(cover: _Cover) -> None:
     count = 0
-    for word in range(len(holders.bits)):
-        bits = holders.bits[word]
+    for word in range(len(cover.bits)):
+        bits = cover.bits[word]
         while bits:
-            holders.baskets[count], count = 64 * word + trailing_zeros(bits), count + 1
+            cover.baskets[count], count = 64 * word + trailing_zeros(bits), count + 1
             bits &= bits - 1

@@ -1,7 +1,8 @@
 """The arrays that the itemset search works on.
 
-A node holds the baskets that contain its pattern, cut down to the items that may still be
-added. Items are renumbered in each node, in the order in which its children take them.
+A node is EFIM's projected database: the baskets that hold its pattern, cut down to the items that
+may still be added, and with equal ones merged into rows. Items are renumbered in each node, in the
+order in which its children take them.
 """
 
 from typing import NamedTuple
@@ -53,18 +54,18 @@ class Nodes(NamedTuple):
 class Scratch(NamedTuple):
     """Room to build one node. The first six are indexed by the parent's item numbers."""
 
-    sieve: Ints  # Its last place is above all the others.
+    sieve: Ints  # Sums of TWU. An extra last place holds a ceiling on all of them.
     tallies: Records
-    signatures: Ints  # Zero for a pruned item.
-    gains: Ints
+    signatures: Ints  # Summed over a row, they tell which items it has. Zero for a pruned item.
+    gains: Ints  # For averages: the sum of an item's positive values, and their discount.
     discounts: Floats
     claims: Records
-    seen: Codes  # The items with a tally.
-    order: Records
-    largest: Ints
+    seen: Codes  # The items with a tally; after pruning, the live ones first.
+    order: Records  # Their sort keys.
+    largest: Ints  # Under a length cap, a heap of one row's best values.
     rows: Records  # The node's merged baskets, as spans.
     row_signatures: Ints
-    buckets: Codes
+    buckets: Codes  # A hash table of row numbers plus 1, by signature.
     best_from: Ints  # These two are by place in one row of related items.
     skips: Ints
 

@@ -10,7 +10,7 @@ from utilmine.data.entries import DROPPED
 from utilmine.data.overview import Overview
 from utilmine.data.patterns import PatternArrays
 from utilmine.data.taxonomy import NO_PARENT, preorder, refuse_relatives, relatives
-from utilmine.data.twu import tally_twu
+from utilmine.data.twu import basket_twu
 from utilmine.errors import UsageError
 from utilmine.itemsets.evaluate import Evaluator
 from utilmine.itemsets.filters import Filter, least_supports
@@ -61,8 +61,8 @@ class ItemsetMiner(Miner[Baskets]):
             node = self._pruned_first_node(rows, bar, threads)
             return self._root_of(self._branch(node, node.children, bar), self.filter(rows))
         codes = np.arange(len(rows.catalog), dtype=np.uint32)
-        names = item_columns(codes, self._least_supports)
-        branch = whole_branch(rows, self._weights, names, self.included)
+        columns = item_columns(codes, self._least_supports)
+        branch = whole_branch(rows, self._weights, columns, self.included)
         return self._root_of(branch, self.filter(rows))
 
     def roots(self, rows: Baskets, bar: Bar, threads: int) -> Iterator[Root]:
@@ -101,23 +101,23 @@ class ItemsetMiner(Miner[Baskets]):
         """The whole search, on baskets whose nodes are renumbered in preorder."""
         codes, descendants = preorder(parents, self.overview.supports)
         ranks = codes.argsort().astype(np.uint32)
-        names = item_columns(codes, self._least_supports)
-        names["descendants"] = descendants
-        names["up"] = np.where(parents == NO_PARENT, 0, ranks - ranks[parents])[codes]
+        columns = item_columns(codes, self._least_supports)
+        columns["descendants"] = descendants
+        columns["up"] = np.where(parents == NO_PARENT, 0, ranks - ranks[parents])[codes]
         ranked = rows.renumbered(ranks, threads)
-        return whole_branch(ranked, self._weights, names, ranks[self.included])
+        return whole_branch(ranked, self._weights, columns, ranks[self.included])
 
     def _pruned_first_node(self, rows: Baskets, bar: Bar, threads: int) -> FirstNode:
-        order = self.order(partial(tally_twu, rows, threads=threads), bar)
+        order = self.order(partial(basket_twu, rows, threads=threads), bar)
         return self._first_node(self.ranked(rows, order, threads), order, threads)
 
-    def _first_node(self, arranged: Baskets, order: Order, threads: int = 1) -> FirstNode:
-        names = item_columns(order.codes, self._least_supports)
-        names["bound"] = order.bounds
-        return FirstNode(arranged, self._weights, names, threads)
+    def _first_node(self, ranked: Baskets, order: Order, threads: int = 1) -> FirstNode:
+        columns = item_columns(order.codes, self._least_supports)
+        columns["bound"] = order.bounds
+        return FirstNode(ranked, self._weights, columns, threads)
 
     def _branch(self, node: FirstNode, children: slice, bar: Bar) -> Branch:
-        return node.branch(children, item_cost=bar.whole * self.criteria.average)
+        return node.branch(children, item_cost=bar.whole if self.criteria.average else 0)
 
     def _root_of(self, branch: Branch, keep: Filter | None) -> Root:
         return Root(partial(ItemsetWalk, branch, self.criteria), keep)

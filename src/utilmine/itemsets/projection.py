@@ -76,19 +76,19 @@ def _find_bucket(
 
 @helper
 def order_columns(
-    names: Records, nodes: Nodes, start: int, scratch: Scratch, live: int, min_support: int
+    columns: Records, nodes: Nodes, start: int, scratch: Scratch, live: int, min_support: int
 ) -> None:
     """Give the live items their columns: by what the rest of their baskets is worth, ascending.
 
     A child keeps only the items after its own, so the children with the richest baskets get
-    the fewest items. Free items go last, to be kept by all. `names` are the parent's columns.
+    the fewest items. Free items go last, to be kept by all. `columns` are the parent's.
     `scratch.seen` is left in the new order.
     """
     for place in range(live):
         item = scratch.seen[place]
         tally = scratch.tallies[item]
         if tally.related:  # A tree moves as a whole, and its items keep their order.
-            tally = scratch.tallies[top_ancestor(names, scratch.tallies, item)]
+            tally = scratch.tallies[top_ancestor(columns, scratch.tallies, item)]
         scratch.order[place].key = MAX_TOTAL if tally.free else tally.bound - tally.value
         scratch.order[place].tie = tally.support << 32 | item
     sort_keyed(scratch.order, live)
@@ -96,8 +96,8 @@ def order_columns(
     for place in range(live):
         scratch.seen[place] = item = scratch.order[place].tie & 0xFFFFFFFF
         tally, column = scratch.tallies[item], nodes.columns[start + place]
-        column.item, column.bound = names[item].item, tally.bound
-        column.least_support = max(min_support, names[item].least_support)
+        column.item, column.bound = columns[item].item, tally.bound
+        column.least_support = max(min_support, columns[item].least_support)
         column.up = column.descendants = 0
         column.start = tally.cursor = first_span
         first_span += tally.rows
@@ -120,7 +120,7 @@ def index_rows(
             if scratch.signatures[item]:
                 tally = scratch.tallies[item]
                 span = nodes.spans[tally.cursor]
-                span.row, span.prefix = number, nodes.values[entry]
+                span.row, span.prefix = number, nodes.values[entry]  # Parked until collected.
                 tally.cursor += 1
                 prefetch(nodes.spans, tally.cursor + 1)
         row.start, row.gain = row.stop, 0

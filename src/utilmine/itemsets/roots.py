@@ -29,24 +29,25 @@ def item_columns(codes: Codes, least_supports: Ints) -> Records:
     return columns
 
 
-def whole_branch(data: Baskets, weights: Codes, names: Records, included: Codes) -> Branch:
-    """One child, the pattern of the `included` items. Item `i` of the data has `names[i]`."""
-    spans, count = np.zeros(len(data), SPAN), len(names)
+def whole_branch(data: Baskets, weights: Codes, items: Records, included: Codes) -> Branch:
+    """One child, the pattern of the `included` items. `items` has a column for each item."""
+    spans, count = np.zeros(len(data), SPAN), len(items)
     spans["start"], spans["stop"] = data.offsets[:-1], data.offsets[1:]
     spans["gain"], spans["weight"] = data.gains, weights if len(weights) else 1
     if len(included):
         spans = _holding(data, included, spans)
-    pattern, child = names["item"][included], np.zeros(1, COLUMN)
+    pattern, child = items["item"][included], np.zeros(1, COLUMN)
     child["bound"], child["stop"] = 2**63 - 1, len(spans)
     child["item"] = pattern[-1] if len(pattern) else 0
-    child["least_support"] = names["least_support"][included].max(initial=0)
-    columns = np.append(names, child)
+    child["least_support"] = items["least_support"][included].max(initial=0)
+    columns = np.append(items, child)
     columns["least_support"][included] = UNREACHABLE
     nodes = Nodes(data.items, data.values, spans, columns)
     return first_branch(nodes, len(data.items), slice(count, count + 1), count, pattern)
 
 
 def _holding(data: Baskets, included: Codes, spans: Records) -> Records:
+    """The spans of the baskets that have all those items, with their values in the prefix."""
     is_included = np.zeros(len(data.catalog), bool)
     is_included[included] = True
     entries = np.flatnonzero(is_included.take(data.items))
@@ -59,16 +60,16 @@ def _holding(data: Baskets, included: Codes, spans: Records) -> Records:
 
 
 class FirstNode:
-    """The node of the empty pattern. Item `i` of the ranked baskets has column `names[i]`."""
+    """The node of the empty pattern. Item `i` of the ranked baskets has column `columns[i]`."""
 
-    def __init__(self, ranked: Baskets, weights: Codes, names: Records, threads: int = 1) -> None:
-        self._data, self._weights, self._names, self._threads = ranked, weights, names, threads
-        self.children = slice(0, len(names))
-        self._stretches = thread_stretches(ranked.offsets, threads, len(names))
+    def __init__(self, ranked: Baskets, weights: Codes, columns: Records, threads: int = 1) -> None:
+        self._data, self._weights, self._columns, self._threads = ranked, weights, columns, threads
+        self.children = slice(0, len(columns))
+        self._stretches = thread_stretches(ranked.offsets, threads, len(columns))
         parts = (ranked.items[entries_of(ranked.offsets, rows)] for rows in self._stretches)
-        counts = in_order(lambda items: count_codes(items, len(names)), parts, threads)
+        counts = in_order(lambda items: count_codes(items, len(columns)), parts, threads)
         # For each stretch and item, the baskets that hold it in the stretches before.
-        self._before = np.cumsum([np.zeros(len(names), np.int64), *counts], axis=0)
+        self._before = np.cumsum([np.zeros(len(columns), np.int64), *counts], axis=0)
 
     def batches(self) -> Iterator[slice]:
         """Ranges of children whose index fits in memory, the most promising first."""
@@ -79,7 +80,7 @@ class FirstNode:
 
     def branch(self, children: slice, item_cost: int) -> Branch:
         """Index those children. For averages, the `item_cost` is the bar's score."""
-        data, columns = self._data, self._names.copy()
+        data, columns = self._data, self._columns.copy()
         starts = offsets_of(self._before[-1, children])
         spans = np.empty(starts[-1], SPAN)
         cursors = np.zeros((len(self._stretches), len(starts) - 1), _CURSOR)

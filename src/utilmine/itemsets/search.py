@@ -6,7 +6,9 @@ docs/itemset-search.md explains it, and proves its bounds.
 from typing import NamedTuple
 
 from utilmine.data.patterns import PatternArrays
-from utilmine.itemsets.bounds import clear_tally, prune_items, tally_items
+from utilmine.itemsets.bounds import clear_tallies, prune_items, tally_items
+from utilmine.itemsets.choice import Choice
+from utilmine.itemsets.free_items import Subsets, begin_subsets, report_subsets
 from utilmine.itemsets.lattice import (
     Lattice,
     begin_lattice,
@@ -17,11 +19,9 @@ from utilmine.itemsets.lattice import (
 )
 from utilmine.itemsets.layout import Nodes, Scratch
 from utilmine.itemsets.lost_rows import FEWEST_ENTRIES, count_branches
-from utilmine.itemsets.members import Members
 from utilmine.itemsets.projection import copy_rows, index_rows, order_columns
 from utilmine.itemsets.relatives import link_columns, lower_gains, mark_relatives, skip_descendants
-from utilmine.itemsets.sieve import SIEVE_ITEMS, sift
-from utilmine.itemsets.subsets import Subsets, begin_subsets, report_subsets
+from utilmine.itemsets.sieve import SIEVE_ITEMS, is_worth_resifting, sift
 from utilmine.runtime.jit import Record, Records, helper, kernel
 from utilmine.search.admission import Bar, Criteria, least_bound
 from utilmine.search.miner import WORTHWHILE_PRUNING
@@ -41,16 +41,16 @@ from utilmine.search.walk import (
 class Listings(NamedTuple):
     """A node's patterns are listed in one of two ways, which may outlast a slice."""
 
-    members: Members
-    subsets: Subsets
+    choice: Choice
+    subsets: Subsets  # Of the free items.
     lattice: Lattice
 
 
 class ItemsetWalk(Walk):
     def __init__(self, branch: Branch, criteria: Criteria) -> None:
         super().__init__(branch, criteria)
-        members = Members.sized(self.items + len(branch.path))
-        self.listings = Listings(members, Subsets.sized(self.items), Lattice.blank())
+        choice = Choice.sized(self.items + len(branch.path))
+        self.listings = Listings(choice, Subsets.sized(self.items), Lattice.sized(self.items))
 
     @property
     def listing(self) -> Listings | None:
@@ -63,9 +63,8 @@ class ItemsetWalk(Walk):
         if listings:
             self.listings = listings
         else:
-            self.listings.subsets.progress["sizes_left"] = self.listings.lattice.progress[
-                "left"
-            ] = 0
+            self.listings.subsets.progress["sizes_left"] = 0
+            self.listings.lattice.progress["left"] = 0
 
     def sibling(self, branch: Branch) -> "ItemsetWalk":
         return ItemsetWalk(branch, self.criteria)
@@ -97,11 +96,11 @@ def _search(
     bar: Bar,
     found: PatternArrays,
 ) -> int:
-    members, subsets, lattice = listings
+    choice, subsets, lattice = listings
     state = stack.state[0]
     while (
-        report_subsets(subsets, members, criteria, bar, found, state)
-        and report_lattice(lattice, members, criteria, bar, found, state)
+        report_subsets(subsets, choice, criteria, bar, found, state)
+        and report_lattice(lattice, choice, criteria, bar, found, state)
         and state.work > 0
     ):
         if not climb(stack):
@@ -132,78 +131,77 @@ def _visit(
     criteria: Criteria,
     bar: Bar,
 ) -> int:
-    """Start listing a child's patterns, and descend into it if need be. Return the work done."""
-    frame = stack.frames[stack.state[0].depth]
-    length, names, start = frame.length, parent.columns[frame.start :], free_place(stack)
+    """Prune a child's items, start listing its patterns, and build its node if it has branches.
+
+    Return the work done, roughly in entries read.
+    """
+    frame, (choice, subsets, lattice) = stack.frames[stack.state[0].depth], listings
+    # Until the child is indexed, its items keep the numbers of their columns in the parent.
+    length, columns, start = frame.length, parent.columns[frame.start :], free_place(stack)
     pattern, spans = stack.path[1 : length + 1], parent.spans[column.start : column.stop]
-    work, rows, end, is_first_round = 20 + len(spans), 0, start, True
-    if frame.items >= SIEVE_ITEMS and not criteria.is_capped:
-        needed = max(1, least_bound(bar, criteria, length, 0, False))
-        rows, sifted = sift(parent, spans, nodes, start, scratch, needed, frame.items)
-        parent, spans = (nodes, scratch.rows[:rows]) if rows else (parent, spans)
-        work += sifted
+    needed, work = least_bound(bar, criteria, length, 0, False), 20 + len(spans)
+    source, rows, end, is_first_round = parent, 0, start, True
+    while frame.items >= SIEVE_ITEMS and not criteria.is_capped:
+        rows, read = sift(source, spans, nodes, start, scratch, max(1, needed), frame.items)
+        if not rows:
+            break
+        source, spans, work = nodes, scratch.rows[:rows], work + read // 2
+        if not is_worth_resifting(spans[rows - 1].stop - start, read):
+            break
     while True:
-        seen = tally_items(parent, spans, scratch, criteria, bar, length)
+        seen = tally_items(source, spans, scratch, criteria, bar, length)
         live, kept, pruned = prune_items(
-            scratch, seen, names, column.least_support, criteria, bar, length
+            scratch, seen, columns, column.least_support, criteria, bar, length
         )
-        has_relatives = mark_relatives(names, scratch, live)
-        free = _find_free(scratch, live, names, listings.subsets, len(spans) * is_first_round)
+        has_relatives = mark_relatives(columns, scratch, live)
+        free = _find_free(scratch, live, columns, subsets, len(spans) if is_first_round else 0)
         work += kept + pruned
-        is_small = is_first_round and live > free and suits_lattice(live, kept)
-        if is_first_round and not is_small:
-            begin_subsets(listings.subsets, listings.members, pattern, spans, free, criteria, bar)
+        if is_first_round and live > free and suits_lattice(live, kept):
+            sum_subsets(lattice, source, spans, scratch, live)
+            if has_relatives:
+                strike_relatives(lattice, columns, scratch.seen[:live])
+            for place in range(live):
+                choice.items[place].key = columns[scratch.seen[place]].item
+            begin_lattice(lattice, choice, pattern, live, criteria, bar)
+            work, free = work + (live << live) // 8, live
+        elif is_first_round:
+            begin_subsets(subsets, choice, pattern, spans, free, criteria, bar)
         if live == free or not (is_first_round or pruned * WORTHWHILE_PRUNING > kept):
             break
         # No child needs a row of free items alone, or one too short for the minimum length.
-        short = -1 if is_small else max(free, criteria.min_length - length - 1)
-        rows, end = copy_rows(parent, spans, nodes, start, scratch, live, short)
-        _clear_tallies(scratch, live)
-        if is_small:
-            sum_subsets(listings.lattice, nodes, scratch, rows, live)
-            if has_relatives:
-                strike_relatives(listings.lattice, names, scratch.seen[:live])
-            for place in range(live):
-                listings.members.sorted[place].key = names[scratch.seen[place]].item
-            begin_lattice(listings.lattice, listings.members, pattern, live, criteria, bar)
-            return work + (rows << live) // 8
+        short = max(free, criteria.min_length - length - 1)
+        rows, end = copy_rows(source, spans, nodes, start, scratch, live, short)
+        clear_tallies(scratch, live)
         if has_relatives:
-            lower_gains(names, nodes, scratch, rows)
+            lower_gains(columns, nodes, scratch, rows)
         # Fewer items lower every bound, so tally the copy and prune again.
-        parent, spans, is_first_round = nodes, scratch.rows[:rows], False
+        source, spans, is_first_round = nodes, scratch.rows[:rows], False
     branches = live - free
     if branches:
-        order_columns(names, nodes, start, scratch, live, column.least_support)
+        order_columns(columns, nodes, start, scratch, live, column.least_support)
         if kept >= FEWEST_ENTRIES and not (criteria.average or has_relatives):
-            needed = least_bound(bar, criteria, length, 0, False)
             branches = count_branches(nodes, spans, scratch, live, branches, needed)
         work += 4 * kept
     if branches:
         item_cost = bar.whole if criteria.average else 0
         index_rows(nodes, start, scratch, rows, live, item_cost)
         if has_relatives:
-            link_columns(names, nodes.columns[start:], scratch, live)
+            link_columns(columns, nodes.columns[start:], scratch, live)
             skip_descendants(nodes.columns[start:], nodes, scratch, rows, live, item_cost)
         descend(stack, start, end, branches, live)
-    _clear_tallies(scratch, live)
+    clear_tallies(scratch, live)
     return work
 
 
 @helper
-def _find_free(scratch: Scratch, live: int, names: Records, subsets: Subsets, rows: int) -> int:
-    """Count the live free items. Given the node's `rows`, first mark and list them."""
+def _find_free(scratch: Scratch, live: int, columns: Records, subsets: Subsets, rows: int) -> int:
+    """Count the live free items. Given the number of `rows`, first mark and list them."""
     free = 0
     for place in range(live):
         item = scratch.seen[place]
         tally = scratch.tallies[item]
         if rows:
             tally.free = tally.rows == rows and not tally.related
-            subsets.free[free].key, subsets.free[free].tie = -tally.value, names[item].item
+            subsets.free[free].key, subsets.free[free].tie = -tally.value, columns[item].item
         free += tally.free
     return free
-
-
-@helper
-def _clear_tallies(scratch: Scratch, live: int) -> None:
-    for place in range(live):
-        clear_tally(scratch.tallies[scratch.seen[place]])

@@ -1,12 +1,15 @@
 """The order of results: by score, then shorter first, then by tokens."""
 
+from functools import partial
 from itertools import pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from utilmine.data.patterns import PatternArrays
-from utilmine.runtime.jit import Ints, Marks, helper, kernel, prefetch
-from utilmine.runtime.threads import run_all
+from utilmine.data.runs import entries_of
+from utilmine.runtime.jit import Ints, Marks, helper, kernel, prefetch, unsigned
+from utilmine.runtime.threads import in_order, run_all
 
 _BY_TOTAL, _BY_AVERAGE, _BY_TOKENS = range(3)
 _ROWS_PER_TASK = 1 << 17
@@ -53,68 +56,110 @@ def _sorted_rows(patterns: PatternArrays, by: int, threads: int) -> Ints:
     """NumPy sorts plain integers very fast, so each row becomes one: as much of its key as
     fits, above its row number. Rows that this cannot tell apart are then compared in full.
     """
+    rows = np.empty(patterns.size, np.int64)
     if not patterns.size:
-        return np.empty(0, np.int64)
-    row_bits = patterns.size.bit_length()
-    if by == _BY_TOKENS:
-        rows = _with_tokens(np.zeros(patterns.size, np.int64), patterns, 63 - row_bits)
-    else:
-        rows = _coarse_keys(patterns, by == _BY_AVERAGE, 63 - row_bits)
-    rows <<= row_bits
-    rows |= np.arange(patterns.size)
-    rows.sort()
-    keys = rows >> row_bits
-    rows &= (1 << row_bits) - 1
-
-    def settle(cut: tuple[int, int]) -> None:
-        part = slice(*cut)
-        _sort_equal_keys(patterns, by, keys[part], rows[part], np.empty_like(rows[part]))
-
-    cuts = sorted({*keys.searchsorted(keys[::_ROWS_PER_TASK]).tolist(), patterns.size})
-    run_all(settle, pairwise(cuts), threads)
+        return rows
+    tasks = min(threads, patterns.size // _ROWS_PER_TASK + 1)
+    edges = [patterns.size * task // tasks for task in range(tasks + 1)]
+    cuts = [slice(*edge) for edge in pairwise(edges)]
+    extremes = in_order(partial(_extremes, patterns, by), cuts, threads)
+    layout = _KeyLayout.of(by, patterns.size, *map(max, zip(*extremes, strict=True)))
+    run_all(lambda cut: _pack_keys(patterns, by, layout, cut.start, rows[cut]), cuts, threads)
+    if tasks > 1:
+        rows.partition(edges[1:-1])
+    run_all(lambda cut: rows[cut].sort(), cuts, threads)
+    # Equal keys stay in one task. If they hold the score and length in full, only tokens differ.
+    by = _BY_TOKENS if layout.length_bits else by
+    keys = rows[::_ROWS_PER_TASK] >> layout.row_bits << layout.row_bits
+    parts = np.split(rows, np.unique(rows.searchsorted(keys))[1:])
+    run_all(
+        lambda part: _sort_equal_keys(patterns, by, layout.row_bits, part, np.empty_like(part)),
+        parts,
+        threads,
+    )
     return rows
 
 
-def _with_tokens(keys: Ints, patterns: PatternArrays, bits: int) -> Ints:
-    """Append as many first tokens as fit in `bits`, each plus 1, with 0 for those that lack."""
-    width = (int(patterns.tokens.max()) + 1).bit_length()
-    _append_tokens(keys, patterns, width, bits // width)
-    return keys
+class _KeyLayout(NamedTuple):
+    """From the highest bits down: the score's distance from the best, without its `coarse_bits`;
+    the length; the first `tokens`, each plus 1 or else 0; and the row.
+    """
+
+    best: int
+    coarse_bits: int
+    length_bits: int
+    tokens: int
+    token_bits: int
+    row_bits: int
+
+    @classmethod
+    def of(cls, by: int, rows: int, best: int, worst_negated: int, longest: int, token: int) -> Self:
+        row_bits, token_bits = rows.bit_length(), (token + 1).bit_length()
+        length_bits = 0 if by == _BY_TOKENS else longest.bit_length()
+        spare = 63 - row_bits - (best + worst_negated).bit_length()
+        # Where only a part of the score fits, nothing may follow it.
+        if spare < length_bits or by == _BY_AVERAGE:
+            return cls(best, max(0, -spare), 0, 0, 0, row_bits)
+        return cls(best, 0, length_bits, (spare - length_bits) // token_bits, token_bits, row_bits)
+
+
+def _extremes(patterns: PatternArrays, by: int, rows: slice) -> tuple[int, ...]:
+    """The largest score, negated score, length and token."""
+    tokens = patterns.tokens[entries_of(patterns.offsets, rows)]
+    return *_extreme_figures(patterns, by, rows.start, rows.stop), int(tokens.max(initial=0))
 
 
 @kernel
-def _append_tokens(keys: Ints, patterns: PatternArrays, width: int, count: int) -> None:
-    for row in range(len(keys)):
-        start, stop = patterns.offsets[row], patterns.offsets[row + 1]
-        for place in range(start, start + count):
-            keys[row] = keys[row] << width | (patterns.tokens[place] + 1 if place < stop else 0)
-
-
-def _coarse_keys(patterns: PatternArrays, average: bool, bits: int) -> Ints:
-    """Keys of at most `bits` bits, of which a better pattern never has the larger."""
-    lengths = patterns.lengths
-    scores = patterns.utilities // lengths if average else patterns.utilities
-    keys: Ints = scores.max() - scores
-    spare_bits = bits - int(keys.max()).bit_length()
-    length_bits = int(lengths.max()).bit_length()
-    if spare_bits >= length_bits and not average:
-        keys <<= length_bits
-        keys |= lengths
-        return _with_tokens(keys, patterns, spare_bits - length_bits)
-    return keys >> max(0, -spare_bits)
+def _extreme_figures(patterns: PatternArrays, by: int, start: int, stop: int) -> tuple[int, int, int]:
+    best = worst = _whole_score(patterns, by, start)
+    longest = 0
+    for row in range(start, stop):
+        score = _whole_score(patterns, by, row)
+        best, worst = max(best, score), min(worst, score)
+        longest = max(longest, _length(patterns, row))
+    return best, -worst, longest
 
 
 @kernel
-def _sort_equal_keys(patterns: PatternArrays, by: int, keys: Ints, rows: Ints, spare: Ints) -> None:
-    start = 0
-    for stop in range(1, len(keys) + 1):
-        far, near = rows[min(stop + 32, len(rows) - 1)], rows[min(stop + 16, len(rows) - 1)]
+def _pack_keys(patterns: PatternArrays, by: int, layout: _KeyLayout, first: int, keys: Ints) -> None:
+    for row in range(first, first + len(keys)):
+        start, length = patterns.offsets[unsigned(row)], _length(patterns, row)
+        key = (layout.best - _whole_score(patterns, by, row)) >> layout.coarse_bits
+        if layout.length_bits:
+            key = key << layout.length_bits | length
+        for place in range(layout.tokens):
+            token = patterns.tokens[unsigned(start + place)] + 1 if place < length else 0
+            key = key << layout.token_bits | token
+        keys[unsigned(row - first)] = key << layout.row_bits | row
+
+
+@helper
+def _length(patterns: PatternArrays, row: int) -> int:
+    return patterns.offsets[unsigned(row + 1)] - patterns.offsets[unsigned(row)]
+
+
+@helper
+def _whole_score(patterns: PatternArrays, by: int, row: int) -> int:
+    if by == _BY_AVERAGE:
+        return patterns.utilities[unsigned(row)] // _length(patterns, row)
+    return 0 if by == _BY_TOKENS else patterns.utilities[unsigned(row)]
+
+
+@kernel
+def _sort_equal_keys(patterns: PatternArrays, by: int, row_bits: int, rows: Ints, spare: Ints) -> None:
+    """Turn sorted keys into their rows, and put those with equal keys in order."""
+    start, row_mask, last = 0, (1 << row_bits) - 1, len(rows) - 1
+    for place in range(len(rows)):
+        far, near = rows[min(place + 32, last)] & row_mask, rows[min(place + 16, last)] & row_mask
         prefetch(patterns.offsets, far)
-        prefetch(patterns.utilities, far)
+        if by != _BY_TOKENS:
+            prefetch(patterns.utilities, far)
         prefetch(patterns.tokens, patterns.offsets[near])
-        if stop == len(keys) or keys[stop] != keys[start]:
-            _merge_sort(patterns, by, rows[start:stop], spare)
-            start = stop
+        is_last_equal = place == last or (rows[place] ^ rows[place + 1]) >> row_bits != 0
+        rows[place] &= row_mask
+        if is_last_equal:
+            _merge_sort(patterns, by, rows[start : place + 1], spare)
+            start = place + 1
 
 
 @helper
@@ -138,22 +183,21 @@ def _merge_sort(patterns: PatternArrays, by: int, rows: Ints, spare: Ints) -> No
 
 @helper
 def _precedes(patterns: PatternArrays, by: int, one: int, other: int) -> bool:
-    start, other_start = patterns.offsets[one], patterns.offsets[other]
-    length = patterns.offsets[one + 1] - start
-    other_length = patterns.offsets[other + 1] - other_start
-    score, other_score = patterns.utilities[one], patterns.utilities[other]
-    if by == _BY_AVERAGE:
-        # Whole parts, then remainders: cross-multiplying the utilities could overflow.
-        if score // length == other_score // other_length:
-            score, other_score = score % length * other_length, other_score % other_length * length
-        else:
-            score, other_score = score // length, other_score // other_length
-    if score != other_score and by != _BY_TOKENS:
-        return bool(score > other_score)
-    if length != other_length and by != _BY_TOKENS:
-        return bool(length < other_length)
+    start, other_start = patterns.offsets[unsigned(one)], patterns.offsets[unsigned(other)]
+    length, other_length = _length(patterns, one), _length(patterns, other)
+    if by != _BY_TOKENS:
+        score, other_score = _whole_score(patterns, by, one), _whole_score(patterns, by, other)
+        if score == other_score and by == _BY_AVERAGE:
+            # Remainders come second: cross-multiplying the utilities could overflow.
+            score = patterns.utilities[one] % length * other_length
+            other_score = patterns.utilities[other] % other_length * length
+        if score != other_score:
+            return score > other_score
+        if length != other_length:
+            return length < other_length
     for place in range(min(length, other_length)):
-        token, other_token = patterns.tokens[start + place], patterns.tokens[other_start + place]
+        token = patterns.tokens[unsigned(start + place)]
+        other_token = patterns.tokens[unsigned(other_start + place)]
         if token != other_token:
             return bool(token < other_token)
     return bool(length < other_length)

@@ -12,19 +12,22 @@ import numpy as np
 
 from utilmine.data.patterns import PatternArrays
 from utilmine.data.sorting import KEYED, sort_keyed
-from utilmine.itemsets.members import Members, choose, order_members, report_chosen
-from utilmine.runtime.jit import Codes, Ints, Record, Records, helper, record
+from utilmine.itemsets.choice import Choice, begin_choice, report_choice, toggle
+from utilmine.runtime.jit import Codes, Ints, Record, Records, helper, record, unsigned
 from utilmine.search.admission import Bar, Criteria, has_room, least_utility
 
-# Sizes run from `peak` down to `smallest`, then upwards; `level` is the pick to move next.
+# The node's pattern has `length` items, and `free` are optional. Sizes run from `peak` down to
+# `smallest`, then upwards. `picked` items are in the choice, and pick `level` moves next.
 _PROGRESS = record(
     length="i8",
     support="i8",
+    words="i8",
     free="i8",
     size="i8",
     sizes_left="i8",
     smallest="i8",
     peak="i8",
+    picked="i8",
     level="i8",
 )
 
@@ -35,7 +38,7 @@ class Subsets(NamedTuple):
     progress: Records
     free: Records  # The key is the negated value, the tie the item code.
     sums: Ints  # Of the first i free items.
-    picks: Ints
+    picks: Ints  # Places among the free items, ascending.
     partial: Ints  # The utility with the first i picks.
 
     @classmethod
@@ -47,7 +50,7 @@ class Subsets(NamedTuple):
 @helper
 def begin_subsets(
     subsets: Subsets,
-    members: Members,
+    choice: Choice,
     pattern: Codes,
     spans: Records,
     free: int,
@@ -59,12 +62,8 @@ def begin_subsets(
     for span in spans:
         utility += span.prefix
         support += span.weight
-    smallest, largest = (
-        max(0, criteria.min_length - length),
-        min(free, criteria.max_length - length),
-    )
-    smallest = max(smallest, free * criteria.takes_all_free)
-    best = utility
+    smallest = max(criteria.min_length - length, free if criteria.takes_all_free else 0)
+    largest, best = min(free, criteria.max_length - length), utility
     for place in range(free):
         best += max(0, -subsets.free[place].key)
     if support < criteria.min_support or smallest > largest:
@@ -75,7 +74,7 @@ def begin_subsets(
     subsets.sums[0] = 0
     for place in range(free):
         subsets.sums[place + 1] = subsets.sums[place] - subsets.free[place].key
-        members.sorted[place].key = subsets.free[place].tie
+        choice.items[place].key = subsets.free[place].tie
     # The best size goes first, so that a top-k bar rises at once.
     peak = smallest
     while peak < largest:
@@ -86,15 +85,15 @@ def begin_subsets(
     progress = subsets.progress[0]
     progress.length, progress.support, progress.free = length, support, free
     progress.size, progress.peak, progress.smallest = peak, peak, smallest
-    progress.sizes_left, progress.level = largest - smallest + 1, 0
+    progress.sizes_left, progress.level, progress.picked = largest - smallest + 1, 0, 0
     subsets.picks[0], subsets.partial[0] = -1, utility
-    order_members(members, free, pattern)
+    progress.words = begin_choice(choice, free, pattern)
 
 
 @helper
 def report_subsets(
     subsets: Subsets,
-    members: Members,
+    choice: Choice,
     criteria: Criteria,
     bar: Bar,
     found: PatternArrays,
@@ -103,48 +102,53 @@ def report_subsets(
     """Go on with the listing, if there is one. False means that `found` filled up first."""
     progress = subsets.progress[0]
     while progress.sizes_left:
-        if not _report_size(subsets, members, criteria, bar, found, state):
+        if not _report_size(subsets, choice, criteria, bar, found, state):
             return False
+        for pick in range(progress.picked):
+            toggle(choice, subsets.picks[pick])
         if progress.size == progress.smallest:
             progress.size = progress.peak + 1
         else:
             progress.size += 1 if progress.size > progress.peak else -1
         progress.sizes_left -= 1
-        progress.level, subsets.picks[0] = 0, -1
+        progress.level, progress.picked, subsets.picks[0] = 0, 0, -1
     return True
 
 
 @helper
 def _report_size(
     subsets: Subsets,
-    members: Members,
+    choice: Choice,
     criteria: Criteria,
     bar: Bar,
     found: PatternArrays,
     state: Record,
 ) -> bool:
     progress, picks, sums = subsets.progress[0], subsets.picks, subsets.sums
-    size, level, free, support = progress.size, progress.level, progress.free, progress.support
-    length, count = progress.length + size, progress.length + free
+    size, level, free = progress.size, progress.level, progress.free
+    length = progress.length + size
     least = least_utility(bar, criteria, length)
     while level >= 0:
         # Move this pick on by one item, with the later picks right behind it.
-        first = picks[level] + 1
+        first = picks[unsigned(level)] + 1
         stop = first + size - level
-        before = subsets.partial[level] - sums[first]
-        if stop > free or before + sums[stop] < least:
+        before = subsets.partial[unsigned(level)] - sums[unsigned(first)]
+        if stop > free or before + sums[unsigned(stop)] < least:
             level -= 1
             continue
         if not has_room(found, state, length):
             progress.level = level
             return False
-        for behind in range(size - level):
-            picks[level + behind] = first + behind
-            subsets.partial[level + behind + 1] = before + sums[first + behind + 1]
-        for pick in range(size):
-            choose(members, picks[pick])
-        utility = before + sums[stop]
-        if report_chosen(members, count, utility, support, utility == least, bar, found, state):
+        pick, item = level, first
+        while item < stop:
+            if progress.picked:
+                toggle(choice, picks[unsigned(pick)])
+            toggle(choice, item)
+            picks[unsigned(pick)] = item
+            pick, item = pick + 1, item + 1
+            subsets.partial[unsigned(pick)] = before + sums[unsigned(item)]
+        progress.picked, utility = size, before + sums[unsigned(stop)]
+        if report_choice(choice, progress, utility, utility == least, bar, found, state):
             level = size
         level -= 1
     return True
