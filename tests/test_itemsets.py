@@ -88,7 +88,9 @@ def test_renumbering_sorts_drops_and_sums(monkeypatch):
             sums = Counter()
             for item, value in basket.items():
                 sums[numbers[item]] += value
-            found = zip(renumbered.items[slice(*entries)], renumbered.values[slice(*entries)], strict=True)
+            found = zip(
+                renumbered.items[slice(*entries)], renumbered.values[slice(*entries)], strict=True
+            )
             assert [*found] == sorted(pair for pair in sums.items() if pair[0] != DROPPED)
 
 
@@ -97,9 +99,18 @@ def test_renumbering_sorts_drops_and_sums(monkeypatch):
 def test_ranking_on_threads_breaks_every_tie(monkeypatch, measure, largest):
     monkeypatch.setattr(ranking, "_ROWS_PER_TASK", 50)
     rng = random.Random(1)
-    baskets = [{item: rng.choice([1, largest]) for item in rng.sample(range(14), 11)} for _ in range(3)]
+    baskets = [
+        {item: rng.choice([1, largest]) for item in rng.sample(range(14), 11)} for _ in range(3)
+    ]
     found = um.mine_itemsets(encode(baskets), min_utility=1, measure=measure, threads=3)
-    assert rows(found) == oracle.answer(oracle.score_itemsets(baskets), min_utility=1, measure=measure)
+    assert rows(found) == oracle.answer(
+        oracle.score_itemsets(baskets), min_utility=1, measure=measure
+    )
+
+
+def test_included_items_that_never_meet():
+    data = encode([{item: 1} for item in range(100)])
+    assert rows(um.mine_itemsets(data, include=[1, 2])) == []
 
 
 def test_row_order_leaves_no_trace():

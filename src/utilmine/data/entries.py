@@ -5,7 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from utilmine.data.runs import count_codes, entries_of, offsets_of, places_by_code, stretches, thread_stretches
+from utilmine.data.runs import (
+    count_codes,
+    entries_of,
+    offsets_of,
+    places_by_code,
+    stretches,
+    thread_stretches,
+)
 from utilmine.data.sorting import KEYED, sort_entries
 from utilmine.runtime.jit import Codes, Ints, Records, kernel, signed, trailing_zeros, unsigned
 from utilmine.runtime.threads import in_order
@@ -29,7 +36,9 @@ def sorted_runs(
 
     size = int(numbers.max(initial=0, where=numbers != DROPPED)) + 1
     cuts = thread_stretches(offsets, threads, size)
-    counts = in_order(lambda rows: _count_kept(items[entries_of(offsets, rows)], numbers), cuts, threads)
+    counts = in_order(
+        lambda rows: _count_kept(items[entries_of(offsets, rows)], numbers), cuts, threads
+    )
     starts = offsets_of(np.array([*counts]))
     copy = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.int64)
 
@@ -42,7 +51,9 @@ def sorted_runs(
     return _joined(in_order(renumber, zip(cuts, starts, strict=False), threads), lengths, *copy)
 
 
-def _joined(parts: Iterable[slice], lengths: Ints, items: Codes, values: Ints) -> tuple[Ints, Codes, Ints]:
+def _joined(
+    parts: Iterable[slice], lengths: Ints, items: Codes, values: Ints
+) -> tuple[Ints, Codes, Ints]:
     """Close the gaps that summed repeats leave between the parts."""
     end = 0
     for part in parts:

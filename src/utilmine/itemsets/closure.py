@@ -79,9 +79,7 @@ def _find_bits(pattern: Codes, index: ItemIndex, cover: _Cover) -> int:
 
 
 @helper
-def _find_list(
-    pattern: Codes, rarest: int, support: int, index: ItemIndex, cover: _Cover
-) -> int:
+def _find_list(pattern: Codes, rarest: int, support: int, index: ItemIndex, cover: _Cover) -> int:
     """Intersect only until the known support is reached. Return one of the baskets."""
     kept, place = _support(index, rarest), 0
     for entry in range(kept):
@@ -104,10 +102,7 @@ def _is_in_all(item: int, support: int, by_bits: bool, index: ItemIndex, cover: 
         _list_bits(cover)
     for count in (min(support, _FIRST_LOOK), support):
         baskets = cover.baskets[support - count : support]
-        if (
-            keep_containing(index, item, baskets, cover.sums, cover.with_item, cover.sums)
-            < count
-        ):
+        if keep_containing(index, item, baskets, cover.sums, cover.with_item, cover.sums) < count:
             return False
     return True
 

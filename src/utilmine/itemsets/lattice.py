@@ -54,7 +54,9 @@ def suits_lattice(items: int, entries: int) -> bool:
 
 
 @helper
-def sum_subsets(lattice: Lattice, nodes: Nodes, spans: Records, scratch: Scratch, live: int) -> None:
+def sum_subsets(
+    lattice: Lattice, nodes: Nodes, spans: Records, scratch: Scratch, live: int
+) -> None:
     """Enter each row under its own set of items, and then add every set to all its subsets.
 
     That would give each subset the row's whole worth. So each value is also taken off the set

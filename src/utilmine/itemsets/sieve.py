@@ -35,7 +35,7 @@ def sift(
         total += max(0, span.prefix + span.gain)
         entries += span.stop - signed(span.start)
     density = entries / (len(spans) * items + 1)
-    if total * max(3 * density, 1 / _RICHEST) > needed:
+    if not len(spans) or total * max(3 * density, 1 / _RICHEST) > needed:
         return 0, 0
     # Sums start from a floor above all earlier ones, which spares clearing them.
     if scratch.sieve[-1] >= MAX_TOTAL - total:
@@ -115,7 +115,9 @@ def _copy_passing(
             gain, end = gain + max(0, value) * passes, end + passes
         empty_prefix += span.prefix * (end == start)
         empty_weight += span.weight * (end == start)
-        set_span(scratch.rows[unsigned(rows)], span.prefix, min(gain, span.gain), span.weight, start, end)
+        set_span(
+            scratch.rows[unsigned(rows)], span.prefix, min(gain, span.gain), span.weight, start, end
+        )
         rows += end > start
     if rows < len(spans):
         set_span(scratch.rows[rows], empty_prefix, 0, empty_weight, end, end)

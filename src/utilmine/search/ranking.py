@@ -93,7 +93,9 @@ class _KeyLayout(NamedTuple):
     row_bits: int
 
     @classmethod
-    def of(cls, by: int, rows: int, best: int, worst_negated: int, longest: int, token: int) -> Self:
+    def of(
+        cls, by: int, rows: int, best: int, worst_negated: int, longest: int, token: int
+    ) -> Self:
         row_bits, token_bits = rows.bit_length(), (token + 1).bit_length()
         length_bits = 0 if by == _BY_TOKENS else longest.bit_length()
         spare = 63 - row_bits - (best + worst_negated).bit_length()
@@ -106,11 +108,14 @@ class _KeyLayout(NamedTuple):
 def _extremes(patterns: PatternArrays, by: int, rows: slice) -> tuple[int, ...]:
     """The largest score, negated score, length and token."""
     tokens = patterns.tokens[entries_of(patterns.offsets, rows)]
-    return *_extreme_figures(patterns, by, rows.start, rows.stop), int(tokens.max(initial=0))
+    figures = _extreme_figures(patterns, by, rows.start, rows.stop)
+    return *map(int, figures), int(tokens.max(initial=0))
 
 
 @kernel
-def _extreme_figures(patterns: PatternArrays, by: int, start: int, stop: int) -> tuple[int, int, int]:
+def _extreme_figures(
+    patterns: PatternArrays, by: int, start: int, stop: int
+) -> tuple[int, int, int]:
     best = worst = _whole_score(patterns, by, start)
     longest = 0
     for row in range(start, stop):
@@ -121,7 +126,9 @@ def _extreme_figures(patterns: PatternArrays, by: int, start: int, stop: int) ->
 
 
 @kernel
-def _pack_keys(patterns: PatternArrays, by: int, layout: _KeyLayout, first: int, keys: Ints) -> None:
+def _pack_keys(
+    patterns: PatternArrays, by: int, layout: _KeyLayout, first: int, keys: Ints
+) -> None:
     for row in range(first, first + len(keys)):
         start, length = patterns.offsets[unsigned(row)], _length(patterns, row)
         key = (layout.best - _whole_score(patterns, by, row)) >> layout.coarse_bits
@@ -146,7 +153,9 @@ def _whole_score(patterns: PatternArrays, by: int, row: int) -> int:
 
 
 @kernel
-def _sort_equal_keys(patterns: PatternArrays, by: int, row_bits: int, rows: Ints, spare: Ints) -> None:
+def _sort_equal_keys(
+    patterns: PatternArrays, by: int, row_bits: int, rows: Ints, spare: Ints
+) -> None:
     """Turn sorted keys into their rows, and put those with equal keys in order."""
     start, row_mask, last = 0, (1 << row_bits) - 1, len(rows) - 1
     for place in range(len(rows)):
