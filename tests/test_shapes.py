@@ -3,6 +3,7 @@
 import json
 import random
 import tracemalloc
+import uuid
 from collections import Counter
 
 import numpy as np
@@ -217,6 +218,7 @@ def test_python_objects():
     ways += [[*map(np.array, BASKETS)], pl.Series(BASKETS), [[*b, None, np.nan] for b in BASKETS]]
     for source in ways:
         assert contents(um.read_baskets(source)) == counts(BASKETS)
+    assert len(singles([["a", uuid.uuid4(), pd.NA]])) == 2
     assert singles([[1, "1", 2.0], [], [2]]) == {"1": 2, "2": 2}
     assert singles({"basket": [1, 1], "item": ["a", "b"], "utility": [2, 1]}) == {"a": 2, "b": 1}
     assert singles([{"a": 2}, {"a": 1, "b": 1}], layout="matrix") == {"a": 3, "b": 1}

@@ -1,7 +1,9 @@
 """Cells of any type, from Python, pandas or Arrow, as a Polars series of text, numbers or times."""
 
+import contextlib
 import numbers
 from abc import ABC
+from collections import deque
 from collections.abc import Mapping, Sequence
 from datetime import date
 from decimal import Decimal
@@ -51,6 +53,9 @@ def concatenated(parts: Sequence[pl.Series]) -> pl.Series:
 
 def from_objects(values: Sequence[Any]) -> pl.Series:
     """Python values of any types. Lists and dicts become Polars' lists and structs."""
+    if len(values) and type(values[0]) is str:
+        with contextlib.suppress(TypeError, ValueError):  # Trying saves a pass over the values.
+            return pl.Series(values, dtype=pl.String, strict=True)
     kinds = set(map(type, values))
     has_none, kinds = type(None) in kinds, kinds - {type(None)}
     if len(kinds) <= 1 and (dtype := _SIMPLE_TYPES.get(next(iter(kinds), str))):
@@ -103,7 +108,9 @@ def _from_lists(lists: Sequence[Any]) -> pl.Series:
     import pyarrow as pa
 
     offsets = offsets_of(np.fromiter(map(len, lists), np.int64, len(lists)))
-    elements = from_objects(list(chain.from_iterable(lists)))
+    flat: list[Any] = []
+    deque(map(flat.extend, lists), maxlen=0)
+    elements = from_objects(flat)
     elements = elements.to_arrow(compat_level=pl.CompatLevel.newest())
     return pl.Series(pa.LargeListArray.from_arrays(offsets, elements))
 

@@ -133,6 +133,10 @@ def number_distinct(cells: pl.Series) -> tuple[Codes, Codes]:
 
     This is several times faster than grouping and joining.
     """
+    if cells.dtype in (pl.Int32, pl.Int64) and not cells.has_nulls() and cells.is_sorted():
+        numbers, is_new = cells.to_numpy(), np.ones(len(cells), bool)
+        np.not_equal(numbers[1:], numbers[:-1], out=is_new[1:])
+        return np.flatnonzero(is_new).astype(np.uint32), is_new.cumsum(dtype=np.uint32) - 1
     for seed in count():
         slots = np.zeros(2 << len(cells).bit_length(), np.uint32)
         firsts, codes = (np.empty(len(cells), np.uint32) for _ in range(2))

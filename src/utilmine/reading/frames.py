@@ -274,7 +274,7 @@ def refuse_table_rows(lists: list[Any], request: ColumnRequest) -> None:
     """Rows of a table, or of a matrix, could pass for baskets."""
     if request.layout == "rows":
         return
-    inner = [each for row in lists if isinstance(row, ListLike) for each in row]
+    inner = [each for row in lists if isinstance(row, list | tuple) for each in row]
     is_nested = any(isinstance(each, ListLike | Mapping) for each in inner)
     lists = [each for each in (inner if is_nested else lists) if isinstance(each, list | tuple)]
     rows = [["" if cell is None else str(cell) for cell in row] for row in lists]
