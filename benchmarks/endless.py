@@ -16,13 +16,14 @@ _JOURNEY_HISTORIES = (
     "tables/complete_journey_transactions.parquet --item product_id --utility sales_value "
     "--customer household_id --time transaction_timestamp"
 )
+_CATEGORIES = "--items tables/complete_journey_products.parquet --level product_category"
 QUERIES = {
     "retail-sequences": f"sequences {_RETAIL_HISTORIES}",
     "retail-next": f"next-steps {_RETAIL_HISTORIES}",
     "retail-count": f"itemsets {_RETAIL} --basket InvoiceNo --count",
     "journey-sequences": f"sequences {_JOURNEY_HISTORIES}",
     "journey-next": f"next-steps {_JOURNEY_HISTORIES}",
-    "journey-uncapped": f"sequences {_JOURNEY_HISTORIES} --top 20",
+    "journey-uncapped": f"sequences {_JOURNEY_HISTORIES} {_CATEGORIES} --top 20",
     "kosarak-next": "next-steps sequences/kosarak10k.txt",
     "kosarak-uncapped": "next-steps sequences/kosarak10k.txt --top 20",
     "one-sequence-short": "sequences sequence-5000.txt",
@@ -52,8 +53,9 @@ def main() -> None:
         write_single_rows(scratch := Path(name))
         print("| query | s | MB | outcome |")
         for query in settings.queries:
-            job, file, *options = QUERIES[query].split()
-            source = (settings.data if "/" in file else scratch) / file
+            words = QUERIES[query].split()
+            job, file, *options = (settings.data / word if "/" in word else word for word in words)
+            source = file if isinstance(file, Path) else scratch / file
             result = run(module("utilmine", job, source, *options, "-o", scratch / "a.csv"), _LIMIT)
             outcome = "no end" if result.timed_out else _STATUSES.get(result.status >> 8, "failed")
             print(f"| {query} | {result.seconds:.1f} | {result.megabytes:,.0f} | {outcome} |")

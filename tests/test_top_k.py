@@ -93,6 +93,9 @@ def test_pausing_for_forecasts_and_salvage_changes_no_answer(seed, pause_at_once
     monkeypatch.setattr(top_k, "_HOPELESS_SECONDS", 0)
     monkeypatch.setattr(top_k, "_FORECAST_SHARE", 5)
     monkeypatch.setattr(top_k, "_NOTABLE_RISE", 0)
+    if seed % 2:
+        monkeypatch.setattr(top_k, "_HOPELESS_SECONDS", 1e-5)
+        generate.drop_nodes_eagerly(monkeypatch)
     found = (case := Case(seed)).mine(threads=1 + seed % 3)
     assert (rows(found), found.complete, found.exact_up_to) == (case.answer(), True, None)
 
@@ -185,7 +188,7 @@ def test_nodes_that_are_dropped_come_back_the_same(seed, tiny_slices, monkeypatc
 
 
 def test_a_deep_stack_takes_little_memory(monkeypatch):
-    monkeypatch.setattr(walk, "_BLOCK_PLACES", 0)
+    monkeypatch.setattr(walk, "_FULL_BLOCKS", [(0, 32)])
     sizes, allocate = [], walk.Walk._allocate
     monkeypatch.setattr(
         walk.Walk, "_allocate", lambda self, places: sizes.append(places) or allocate(self, places)

@@ -13,23 +13,37 @@ from utilmine.search.admission import Bar
 from utilmine.search.walk import Walk
 
 _DIVES = 24
-_STRATUM_GROWTH = 4
+_FEWEST_NODES = 12  # Built however long they take, since large ones show nothing sooner.
+_STRATUM_GROWTH = 32
+# A look goes on past its time for this share of the search that it foresees, up to so many seconds.
+_EXTRA_SHARE, _MOST_EXTRA_SECONDS = 0.02, 3
 # About as much as the fastest kernel does on one thread, so that forecasts err on the short side.
 _WORK_A_SECOND = 3e8
 
 
 def outlasts(walks: list[Walk], bar: Bar, seconds: float, look_seconds: float) -> bool:
     """Whether one thread would need over that many seconds. Dives that get no time count as 0."""
-    rng, deadline = random.Random(0), time.monotonic() + look_seconds
+    rng, foreseen = random.Random(0), 0.0
     branches = [(walk, branch) for walk in walks for branch in walk.open_branches()]
-    work = 0.0
-    for walk, branch in rng.choices(branches, k=_DIVES) if branches else []:
-        for weighted in _dive(walk.sibling(branch), bar, rng):
-            work += weighted * len(branches) / _DIVES
-            if work > seconds * _WORK_A_SECOND:
-                return True
-            if time.monotonic() > deadline:
-                return False
+    drawn = rng.choices(branches, k=_DIVES) if branches else []
+    dives = [(walk, branch, len(branches) / _DIVES) for walk, branch in drawn]
+    # Of the nodes that a deep walk has put aside, the shallowest has most left, so it gets a dive.
+    deepest = max(walks, key=lambda walk: len(walk.frames()))
+    if hidden := deepest.first_hidden_branch():
+        dives.insert(0, (deepest, hidden, 1))
+    deadline = time.monotonic() + look_seconds
+    nodes = (
+        work * share
+        for walk, branch, share in dives
+        for work in _dive(walk.sibling(branch), bar, rng)
+    )
+    for built, work in enumerate(nodes, 1):
+        foreseen += work / _WORK_A_SECOND
+        if foreseen > seconds:
+            return True
+        extra = min(_EXTRA_SHARE * foreseen, _MOST_EXTRA_SECONDS)
+        if built >= _FEWEST_NODES and time.monotonic() > deadline + extra:
+            break
     return False
 
 
@@ -46,7 +60,7 @@ def _dive(walk: Walk, bar: Bar, rng: random.Random) -> Iterator[float]:
             if len(walk.frames()) > depth:
                 places.append(place)
                 sizes.append(len(stratum))
-                appeals.append(int(walk.frames()["left"][-1]) ** 3)
+                appeals.append(len(stratum) * int(walk.frames()["left"][-1]) ** 4)
                 walk.leave()
         if not places:
             return

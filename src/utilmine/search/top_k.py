@@ -28,11 +28,12 @@ BEAM_WIDTH, BEAM_PATIENCE = 20, 3
 _SLOW_SECONDS, _SLOW_SECONDS_AN_ENTRY, _PAUSE_GROWTH = 0.15, 2e-7, 1.5
 # The beam's time as a share of the search's, and the same while it is raising the bar.
 _BEAM_SHARE, _USEFUL_BEAM_SHARE = 0.1, 1.0
-_FORECAST_SHARE, _LONGEST_FORECAST = 0.05, 1.0
+_FORECAST_SHARE, _LONGEST_FORECAST = 0.05, 2.0
 # A forecast is 100 times too long with a chance of 1% at most, so a search of an hour is safe.
 _HOPELESS_SECONDS = 100 * 3600
-_SECONDS_BEFORE_DOUBT, _SALVAGE_SECONDS = 3, 12
-_NOTABLE_RISE = Fraction(102, 100)
+_SECONDS_BEFORE_DOUBT, _SALVAGE_SECONDS = 3, 8
+# The rises of the bar that show a beam to be useful, and that make a forecast out of date.
+_USEFUL_RISE, _NOTABLE_RISE = Fraction(102, 100), Fraction(110, 100)
 # Under a time limit, the shares of it that are left when a salvage may begin, and when it must.
 _EARLY_SALVAGE, _LAST_SALVAGE = 0.6, 0.1
 
@@ -72,6 +73,8 @@ class TopKSearch:
             # One step may overrun, or compile. The debt is bounded so that the beam goes on.
             self._beam_seconds = max(self._beam_seconds + started - time.monotonic(), -stretch)
         look_seconds = min(_FORECAST_SHARE * searched, _LONGEST_FORECAST)
+        if self._doubted_score:
+            look_seconds = _LONGEST_FORECAST
         if self._time_limit < math.inf:
             left = driver.seconds / self._time_limit
             if left <= _LAST_SALVAGE or (
@@ -109,7 +112,7 @@ class TopKSearch:
                 self._driver.check_cancelled()
                 if time.monotonic() >= deadline:
                     break
-        is_useful = self._best.bar.score > _NOTABLE_RISE * before
+        is_useful = self._best.bar.score > _USEFUL_RISE * before
         self._beam_share = _USEFUL_BEAM_SHARE if is_useful else _BEAM_SHARE
 
     def _salvage(self, seconds: float) -> None:

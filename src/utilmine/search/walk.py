@@ -34,8 +34,8 @@ PAUSED, FINISHED = 0, 1
 # Entries that a kernel reads before it pauses: a millisecond or two.
 _WORK_PER_SLICE = 400_000
 _MAX_PLACES = 2**32 - 1
-# Nodes are stored in a new block once the last has this many places and this many nodes.
-_BLOCK_PLACES, _BLOCK_NODES = 1 << 18, 32
+# A block of nodes is full once it has the places and the number of nodes of either pair.
+_FULL_BLOCKS = (1 << 18, 32), (1 << 22, 3)
 
 
 class Branch(NamedTuple):
@@ -132,6 +132,17 @@ class Walk(ABC):
         frames = self.frames()[self._kernel_depth :].copy()
         return [self._branch(frames[d : d + 1], d) for d in np.flatnonzero(frames["left"]).tolist()]
 
+    def first_hidden_branch(self) -> Branch | None:
+        """The same for the shallowest such node above those, if there is one. It is built again."""
+        open_depths = np.flatnonzero(self._all_frames["left"][: self._kernel_depth])
+        if not len(open_depths):
+            return None
+        frames = self.frames()[: open_depths[0] + 1].copy()
+        path = self.stack.path[: frames["length"][0]]
+        walk = self.sibling(Branch(self._first_block, frames[:1], path))
+        walk.retrace(frames, [self.bars[n] for n in frames["bar"][1:]])
+        return walk.open_branches()[0]
+
     def enter(self, child: int, bar: Bar) -> int:
         """Build the node of one child of the deepest node, counted from that node's start.
 
@@ -178,11 +189,11 @@ class Walk(ABC):
 
     def _make_room(self, places: int) -> None:
         depth = int(self.stack.state[0]["depth"])
-        if places <= _BLOCK_PLACES or depth < _BLOCK_NODES:
-            self._grow(places)
-        else:
+        if any(places > most and depth >= nodes for most, nodes in _FULL_BLOCKS):
             self._base_depth = self._kernel_depth + 1
             self._start_kernel_at(self._kernel_depth + depth, self.nodes)
+        else:
+            self._grow(places)
 
     def _climb_past_kernel(self) -> None:
         open_depths = np.flatnonzero(self.frames()["left"])
