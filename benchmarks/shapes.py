@@ -49,7 +49,7 @@ def padded(rows, blank=""):
 
 def sparse(baskets):
     table = lines(baskets)
-    names, codes = np.unique(table["item"].to_numpy(), return_inverse=True)
+    names, codes = table["item"].unique().sort(), table["item"].rank("dense").to_numpy() - 1
     matrix = scipy.sparse.csc_array(
         (table["utility"].to_numpy(), (table["basket"].to_numpy() - 1, codes))
     )

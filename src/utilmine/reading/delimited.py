@@ -115,13 +115,16 @@ def _list_cells(
     count = size = row = place = start = 0
     is_quoted = False
     for at in range(len(text)):
-        byte = text[at]
+        byte = text[unsigned(at)]
         is_quoted ^= byte == _QUOTE
         if (byte != separator and byte != _NEWLINE) or is_quoted:
             continue
-        end = at - (byte == _NEWLINE and at > start and text[at - 1] == _RETURN)
-        may_drop = drops_zeros and not (place < len(keeps_zeros) and keeps_zeros[place])
-        if end > start and not (may_drop and _is_zero(text, start, end - start)):
+        end = at - (byte == _NEWLINE and at > start and text[unsigned(at - 1)] == _RETURN)
+        is_kept = end > start
+        if drops_zeros and is_kept and (place >= len(keeps_zeros) or not keeps_zeros[place]):
+            first = text[unsigned(start)]
+            is_kept = first != _ZERO if end == start + 1 else not _is_zero(text, start, end - start)
+        if is_kept:
             for offset in range(unsigned(end - start)):
                 lines[unsigned(size) + offset] = text[unsigned(start) + offset]
             size += end - start + 1
@@ -136,9 +139,7 @@ def _list_cells(
 
 @helper
 def _is_zero(text: Bytes, start: int, length: int) -> bool:
-    """The usual spellings: 0, 0.0 and false."""
-    if length == 1:
-        return bool(text[unsigned(start)] == _ZERO)
+    """The usual longer spellings: 0.0 and false."""
     if length == 3:
         return bool(text[start] == text[start + 2] == _ZERO and text[start + 1] == _POINT)
     is_false = length == len(_FALSE)
