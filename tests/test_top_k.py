@@ -9,6 +9,7 @@ import utilmine as um
 from tests import generate, oracle
 from tests.generate import rows
 from utilmine.search import driver, forecast, sinks, top_k, walk
+from utilmine.sequences import miner as sequence_miner
 
 
 class Case:
@@ -59,6 +60,7 @@ def pause_at_once(monkeypatch, tiny_slices):
 
 def before_searching(monkeypatch, action):
     """Have each top-k search act first, and then go on only if the action returns True."""
+    monkeypatch.setattr(sequence_miner, "_SHORT_CAP", 0)
     run = driver.Driver.run
 
     def patched(self, miner, data, sink, pauses=None):

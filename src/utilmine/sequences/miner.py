@@ -21,6 +21,9 @@ from utilmine.sequences.constraints import constraints_of
 from utilmine.sequences.evaluate import score_sequences
 from utilmine.sequences.search import SequenceWalk, sequence_branch
 
+# Under such a cap the search already takes the most valuable children first, as a beam would.
+_SHORT_CAP = 5
+
 
 def plan_sequences(data: Dataset, query: Query, driver: Driver) -> Plan:
     miner = SequenceMiner(data.overview, query)
@@ -33,7 +36,11 @@ def plan_next_steps(data: Dataset, query: Query, driver: Driver) -> Plan:
 
 
 def _beam(miner: "SequenceMiner", data: Dataset) -> Beam | None:
-    return partial(sequence_beam, miner, data) if isinstance(data, Sequences) else None
+    criteria = miner.criteria
+    is_greedy = criteria.is_capped and criteria.max_length <= _SHORT_CAP and not criteria.average
+    if is_greedy or not isinstance(data, Sequences):
+        return None
+    return partial(sequence_beam, miner, data)
 
 
 class SequenceMiner(Miner[Sequences]):
