@@ -27,7 +27,7 @@ class Outcome:
     command: Run
     peers: dict[str, Run] = field(default_factory=dict)
     notes: dict[str, str] = field(default_factory=dict)  # On peers that failed or disagree.
-    research_alone: Run | None = None  # G-HUIM on one thread.
+    research_alone: Run | None = None  # REFIM on one thread.
 
     @property
     def fastest(self) -> str | None:

@@ -18,7 +18,7 @@ class Case(NamedTuple):
 
 GENERATED = "generated"  # Files in this folder are written for the run: see generated.py.
 _SMALL = ("foodmart", "chess-small", "tiny-baskets")
-_THRESHOLD_PEERS = ("EFIM", "DPHIM", "d2HUP", "HMiner", "ULB-Miner", "G-HUIM")
+_THRESHOLD_PEERS = ("EFIM", "DPHIM", "d2HUP", "HMiner", "ULB-Miner", "REFIM")
 
 
 def _threshold(name: str, file: str, minimum: int, first: str, unsorted: bool = False) -> Case:
@@ -48,8 +48,12 @@ def _raw_table(
     baskets = columns | {"basket": basket}
     history = columns | {"customer": customer, "time": time}
     short = history | {"top": 100, "min_length": 2, "max_length": 3, "min_support": 10}
+    first_rules = {"top": 100, "max_length": 3, "min_support": 30, "first_purchases": True}
     questions = {
         "itemsets": ("itemsets", baskets | {"top": 1000}),
+        "bundles": ("bundles", baskets),
+        "rules": ("rules", baskets),
+        "sequence-rules": ("sequence-rules", history | first_rules),
         "short": ("sequences", short),
         "gap": ("sequences", short | {"max_gap": "30d"}),
         "average": ("sequences", history | {"top": 100, "measure": "average"}),
@@ -75,6 +79,8 @@ CASES = [
     _threshold("ecommerce", "ecommerce", 700_000, "DPHIM", unsorted=True),
     _threshold("online-retail", "online_retail", 9_400_000, "DPHIM"),
     _threshold("complete-journey", "complete_journey", 97_000, "d2HUP"),
+    _threshold("households", "household_categories", 120_000_000, "DPHIM"),
+    _case("top-households", "household_categories", "THUI", top=20),
     _case("top-chess", "chess", "THUI", top=10_000),
     _case("top-mushroom", "mushroom", "THUI", top=10_000),
     _case("top-online-retail", "online_retail", "THUI", top=1000),

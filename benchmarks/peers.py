@@ -21,7 +21,7 @@ PROGRAMS = {
     "spmf": "spmf.jar",
     "dphim": "DPHIM's `run`",
     "husp_sp": "a jar of HUSP-SP that takes the input file and the minimum share",
-    "g_huim": "G-HUIM's CPU miner, `efim`",
+    "refim": "G-HUIM's CPU miner, REFIM",
     "pami": "a Python with PAMI installed",
 }
 
@@ -46,7 +46,7 @@ def _dphim(program: Path, source: Path, output: Path, options: dict, threads: in
     return [program, *settings, "-i", source, "-o", output]
 
 
-def _g_huim(program: Path, source: Path, output: Path, options: dict, threads: int) -> list:
+def _refim(program: Path, source: Path, output: Path, options: dict, threads: int) -> list:
     return [program, source, output, options["min_utility"], " ", threads]
 
 
@@ -74,5 +74,5 @@ PEERS = {
     "FHM+": _spmf("FHM+", "min_utility", "min_length", "max_length"),
     "DPHIM": Peer("dphim", _dphim),
     "PAMI": Peer("pami", _pami),
-    "G-HUIM": Peer("g_huim", _g_huim, established=False),
+    "REFIM": Peer("refim", _refim, established=False),
 }

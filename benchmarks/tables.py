@@ -44,12 +44,17 @@ def against_peers(outcomes: list[Outcome]) -> str:
 
 def against_research(outcomes: list[Outcome]) -> str:
     def row(outcome: Outcome) -> list:
-        peer, alone = outcome.peers["G-HUIM"], outcome.research_alone
-        ratios = _ratio(peer, outcome.warm), _ratio(alone, outcome.one_thread)
-        return [outcome.case.name, f"{peer.seconds:.3f}", *ratios]
+        peer, alone = outcome.peers["REFIM"], outcome.research_alone
+        ratios = [_ratio(peer, seconds) for seconds in (outcome.warm, outcome.stages["seconds"])]
+        return [
+            outcome.case.name,
+            f"{peer.seconds:.3f}",
+            *ratios,
+            _ratio(alone, outcome.one_thread),
+        ]
 
-    header = "Case|G-HUIM s|Ratio|Both on one thread"
-    return table(header, (row(outcome) for outcome in outcomes if "G-HUIM" in outcome.peers))
+    header = "Case|REFIM s|Ratio|Sorted|Both on one thread"
+    return table(header, (row(outcome) for outcome in outcomes if "REFIM" in outcome.peers))
 
 
 def by_stage(outcomes: list[Outcome]) -> str:
@@ -88,10 +93,10 @@ def save_chart(outcomes: list[Outcome], path: Path) -> None:
                 "peer, stopped" if o.peers[o.fastest].timed_out else "fastest established peer",
                 o.peers[o.fastest].seconds,
             ),
-            *([("G-HUIM", o.peers["G-HUIM"].seconds)] if "G-HUIM" in o.peers else []),
+            *([("REFIM", o.peers["REFIM"].seconds)] if "REFIM" in o.peers else []),
         ]
     ]
-    who = ["utilmine, warm", "G-HUIM", "fastest established peer", "peer, stopped"]
+    who = ["utilmine, warm", "REFIM", "fastest established peer", "peer, stopped"]
     colours = alt.Scale(domain=who, range=["#1b6ec2", "#e08a1e", "#444444", "#bbbbbb"])
     alt.Chart(alt.InlineData(points), width=520).mark_point(filled=True, size=70, opacity=1).encode(
         x=alt.X("seconds:Q", title="seconds, file to file").scale(type="log"),

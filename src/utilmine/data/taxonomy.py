@@ -165,8 +165,9 @@ def with_taxonomy(data: Baskets, taxonomy: Taxonomy, threads: int = 1) -> CrossL
         data = replace(data, values=units, scale=scale, summary=summary)
     items = take_runs(starts, data.items.astype(np.int64), nodes[places].astype(np.uint32))[1]
     offsets = offsets_of(levels)[data.offsets]
+    same = np.arange(len(taxonomy.catalog), dtype=np.uint32)  # Renumbering sorts long rows faster.
     return CrossLevelBaskets(
-        *sorted_runs(offsets, items, data.values.repeat(levels), None, threads),
+        *sorted_runs(offsets, items, data.values.repeat(levels), same, threads),
         data.scale,
         taxonomy.catalog,
         data.summary,

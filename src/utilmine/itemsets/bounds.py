@@ -33,7 +33,9 @@ def tally_items(
         span = spans[place]
         fetch_ahead(nodes, spans, place)
         worth, last_place, weight = span.prefix + span.gain, 0, span.weight
-        if criteria.average or span.start + room < span.stop:
+        if room == 1 and not criteria.average:
+            worth, last_place = span.prefix, MAX_TOTAL  # Each item adds its own value alone.
+        elif criteria.average or span.start + room < span.stop:
             worth, last_place = _limited_worth(nodes, span, scratch, criteria.average, room)
             # Relatives repeat each other's values, which the gain counts only once.
             if worth + last_place // 2 > span.prefix + span.gain:

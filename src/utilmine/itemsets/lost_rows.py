@@ -15,13 +15,21 @@ import math
 from utilmine.data.money import MAX_TOTAL
 from utilmine.itemsets.layout import Nodes, Scratch
 from utilmine.runtime.jit import Codes, Records, helper
+from utilmine.search.admission import Criteria
 
-FEWEST_ENTRIES = 400  # A smaller node is searched sooner than bounded.
+_FEWEST_ENTRIES = 400  # A smaller node is searched sooner than bounded.
+_LEAST_ROOM = 4  # With room for fewer items, the length cap is the tighter bound.
 _MAX_PASSES = 12
 _MAX_WEIGHT = 1 << 16
 # The bound is never below half of the prefixes and values, and often gets about this close.
 _ATTAINABLE = 0.51
 _FALL_PER_VALUE = 0.4  # Roughly what leaving an item out takes off the bound, by its value.
+
+
+@helper
+def suits_lost_rows(entries: int, length: int, criteria: Criteria) -> bool:
+    has_room = length + _LEAST_ROOM <= criteria.max_length
+    return entries >= _FEWEST_ENTRIES and has_room and not criteria.average
 
 
 @helper
@@ -38,8 +46,10 @@ def count_branches(
         certain += max(0, row.prefix)
         total += max(0, row.prefix) + row.gain
     for item in items:
-        certain += max(0, tallies[item].value) * tallies[item].free
-        optional += max(0, tallies[item].value) * (not tallies[item].free)
+        if tallies[item].free:
+            certain += max(0, tallies[item].value)
+        else:
+            optional += max(0, tallies[item].value)
     if certain >= needed:
         return branches
     _first_guess(items, scratch, len(rows), min(1.0, 0.5 + 0.5 * certain / (optional + 1)))
@@ -51,14 +61,15 @@ def count_branches(
             claims[items[first]].weight = claims[items[first]].unclaimed = 0
             first, surplus, optional = first + 1, surplus - value, optional - value
             last_bound = math.inf
-        # Subtree bounds will likely spare these items their branches anyway.
-        if first == branches or tallies[items[first]].bound / total * (certain + optional) < (
-            0.9 * needed * (first > 0)
-        ):
+        if first == branches:
+            break
+        # If even the first item's rows seem too poor, subtree bounds will spare the branches.
+        if first and tallies[items[first]].bound / total * (certain + optional) < 0.9 * needed:
             break
         bound = _bound(nodes, rows, items[first:], scratch, MAX_TOTAL // total)
         if bound < needed:
             break
+        # Later passes may gain about twice what the last did. The rest must come from fewer items.
         surplus = (bound - 2 * (last_bound - bound) - needed) / _FALL_PER_VALUE
         last_bound = float(bound)
     for item in items:

@@ -18,7 +18,7 @@ from utilmine.itemsets.lattice import (
     sum_subsets,
 )
 from utilmine.itemsets.layout import Nodes, Scratch
-from utilmine.itemsets.lost_rows import FEWEST_ENTRIES, count_branches
+from utilmine.itemsets.lost_rows import count_branches, suits_lost_rows
 from utilmine.itemsets.projection import copy_rows, index_rows, order_columns
 from utilmine.itemsets.relatives import link_columns, lower_gains, mark_relatives, skip_descendants
 from utilmine.itemsets.sieve import SIEVE_ITEMS, is_worth_resifting, sift
@@ -179,7 +179,7 @@ def _visit(
     branches = live - free
     if branches:
         order_columns(columns, nodes, start, scratch, live, column.least_support)
-        if kept >= FEWEST_ENTRIES and not (criteria.average or has_relatives):
+        if suits_lost_rows(kept, length, criteria) and not has_relatives:
             branches = count_branches(nodes, spans, scratch, live, branches, needed)
         work += 4 * kept
     if branches:
