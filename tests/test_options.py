@@ -1,6 +1,7 @@
 """Every option is declared once, and editors, type checkers and the command all see it."""
 
 import inspect
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -107,3 +108,10 @@ def test_the_version_and_help_load_no_heavy_library(command):
     run = subprocess.run(line, capture_output=True, text=True)
     assert "--per-item" in run.stdout
     assert not any(library in run.stderr for library in ("numpy", "numba", "polars"))
+
+
+def test_missing_columns_get_a_whole_command_that_works(command, save):
+    source = save("InvoiceNo,StockCode,Quantity,Unit Price\n1,a,2,3\n", "my sales.csv")
+    said = command("itemsets", source, "--basket", "Invoice", "--top", 1).stderr
+    _, *suggested = shlex.split(said.splitlines()[-1].removeprefix("Try: "))
+    assert command(*suggested).stdout.splitlines()[1].startswith("a,1,6,")

@@ -47,7 +47,7 @@ def mine_bundles(
     discount: str | None = None,
     customer: str | None = None,
     time: str | Iterable[str] | None = (),
-    level: str | None = None,
+    level: str | Iterable[str] | None = (),
     items: Source | None = None,
     items_key: str | None = None,
     join: Source | None = (),
@@ -115,8 +115,8 @@ def mine_bundles(
         Whose purchase it was.
     time : str | Iterable[str]
         When: a timestamp, a number, or a date and then a time of day.
-    level : str
-        Mine these categories in place of the items.
+    level : str | Iterable[str]
+        Mine these categories in place of the items. Several, finest first, mix levels.
     items : Source
         A product table with names, prices or categories.
     items_key : str
@@ -210,7 +210,7 @@ def mine_rules(
     discount: str | None = None,
     customer: str | None = None,
     time: str | Iterable[str] | None = (),
-    level: str | None = None,
+    level: str | Iterable[str] | None = (),
     items: Source | None = None,
     items_key: str | None = None,
     join: Source | None = (),
@@ -287,8 +287,8 @@ def mine_rules(
         Whose purchase it was.
     time : str | Iterable[str]
         When: a timestamp, a number, or a date and then a time of day.
-    level : str
-        Mine these categories in place of the items.
+    level : str | Iterable[str]
+        Mine these categories in place of the items. Several, finest first, mix levels.
     items : Source
         A product table with names, prices or categories.
     items_key : str
@@ -398,7 +398,7 @@ def mine_itemsets(
     discount: str | None = None,
     customer: str | None = None,
     time: str | Iterable[str] | None = (),
-    level: str | None = None,
+    level: str | Iterable[str] | None = (),
     items: Source | None = None,
     items_key: str | None = None,
     join: Source | None = (),
@@ -416,6 +416,7 @@ def mine_itemsets(
     count: bool = False,
     case_sensitive: bool = False,
     decimal: Literal[".", ","] | None = None,
+    taxonomy: Source | None = None,
     top: int | None = None,
     ties: bool = False,
     min_utility: int | float | Decimal | Fraction | str | None = None,
@@ -474,8 +475,8 @@ def mine_itemsets(
         Whose purchase it was.
     time : str | Iterable[str]
         When: a timestamp, a number, or a date and then a time of day.
-    level : str
-        Mine these categories in place of the items.
+    level : str | Iterable[str]
+        Mine these categories in place of the items. Several, finest first, mix levels.
     items : Source
         A product table with names, prices or categories.
     items_key : str
@@ -510,6 +511,8 @@ def mine_itemsets(
         Keep items apart that differ only in case.
     decimal : Literal[".", ","]
         The decimal mark, if ambiguous.
+    taxonomy : Source
+        Lines of child,parent: mine items and categories together.
     top : int
         The K best. Without a minimum, 20.
     ties : bool
@@ -592,7 +595,7 @@ def mine_sequences(
     customer: str | None = None,
     time: str | Iterable[str] | None = (),
     step: str | None = None,
-    level: str | None = None,
+    level: str | Iterable[str] | None = (),
     items: Source | None = None,
     items_key: str | None = None,
     join: Source | None = (),
@@ -664,8 +667,8 @@ def mine_sequences(
         When: a timestamp, a number, or a date and then a time of day.
     step : str
         Make one step of each hour, day, week or month.
-    level : str
-        Mine these categories in place of the items.
+    level : str | Iterable[str]
+        Mine these categories in place of the items. Several, finest first, mix levels.
     items : Source
         A product table with names, prices or categories.
     items_key : str
@@ -765,7 +768,7 @@ def mine_next_steps(
     customer: str | None = None,
     time: str | Iterable[str] | None = (),
     step: str | None = None,
-    level: str | None = None,
+    level: str | Iterable[str] | None = (),
     items: Source | None = None,
     items_key: str | None = None,
     join: Source | None = (),
@@ -838,8 +841,8 @@ def mine_next_steps(
         When: a timestamp, a number, or a date and then a time of day.
     step : str
         Make one step of each hour, day, week or month.
-    level : str
-        Mine these categories in place of the items.
+    level : str | Iterable[str]
+        Mine these categories in place of the items. Several, finest first, mix levels.
     items : Source
         A product table with names, prices or categories.
     items_key : str
@@ -938,7 +941,7 @@ def mine_sequence_rules(
     customer: str | None = None,
     time: str | Iterable[str] | None = (),
     step: str | None = None,
-    level: str | None = None,
+    level: str | Iterable[str] | None = (),
     items: Source | None = None,
     items_key: str | None = None,
     join: Source | None = (),
@@ -1012,8 +1015,8 @@ def mine_sequence_rules(
         When: a timestamp, a number, or a date and then a time of day.
     step : str
         Make one step of each hour, day, week or month.
-    level : str
-        Mine these categories in place of the items.
+    level : str | Iterable[str]
+        Mine these categories in place of the items. Several, finest first, mix levels.
     items : Source
         A product table with names, prices or categories.
     items_key : str
@@ -1114,7 +1117,7 @@ def sample_itemsets(
     discount: str | None = None,
     customer: str | None = None,
     time: str | Iterable[str] | None = (),
-    level: str | None = None,
+    level: str | Iterable[str] | None = (),
     items: Source | None = None,
     items_key: str | None = None,
     join: Source | None = (),
@@ -1176,8 +1179,8 @@ def sample_itemsets(
         Whose purchase it was.
     time : str | Iterable[str]
         When: a timestamp, a number, or a date and then a time of day.
-    level : str
-        Mine these categories in place of the items.
+    level : str | Iterable[str]
+        Mine these categories in place of the items. Several, finest first, mix levels.
     items : Source
         A product table with names, prices or categories.
     items_key : str
@@ -1258,7 +1261,7 @@ def contrast_itemsets(
     discount: str | None = None,
     customer: str | None = None,
     time: str | Iterable[str] | None = (),
-    level: str | None = None,
+    level: str | Iterable[str] | None = (),
     items: Source | None = None,
     items_key: str | None = None,
     join: Source | None = (),
@@ -1343,8 +1346,8 @@ def contrast_itemsets(
         Whose purchase it was.
     time : str | Iterable[str]
         When: a timestamp, a number, or a date and then a time of day.
-    level : str
-        Mine these categories in place of the items.
+    level : str | Iterable[str]
+        Mine these categories in place of the items. Several, finest first, mix levels.
     items : Source
         A product table with names, prices or categories.
     items_key : str
@@ -1468,7 +1471,7 @@ def explain(
     discount: str | None = None,
     customer: str | None = None,
     time: str | Iterable[str] | None = (),
-    level: str | None = None,
+    level: str | Iterable[str] | None = (),
     items: Source | None = None,
     items_key: str | None = None,
     join: Source | None = (),
@@ -1486,6 +1489,7 @@ def explain(
     count: bool = False,
     case_sensitive: bool = False,
     decimal: Literal[".", ","] | None = None,
+    taxonomy: Source | None = None,
     step: str | None = None,
     pattern: str | Iterable[Any] | None = None,
     patterns: Patterns | FilePath | Iterable[Any] | None = None,
@@ -1532,8 +1536,8 @@ def explain(
         Whose purchase it was.
     time : str | Iterable[str]
         When: a timestamp, a number, or a date and then a time of day.
-    level : str
-        Mine these categories in place of the items.
+    level : str | Iterable[str]
+        Mine these categories in place of the items. Several, finest first, mix levels.
     items : Source
         A product table with names, prices or categories.
     items_key : str
@@ -1568,6 +1572,8 @@ def explain(
         Keep items apart that differ only in case.
     decimal : Literal[".", ","]
         The decimal mark, if ambiguous.
+    taxonomy : Source
+        Lines of child,parent: mine items and categories together.
     step : str
         Make one step of each hour, day, week or month.
     pattern : str | Iterable[Any]
@@ -1611,7 +1617,7 @@ def describe(
     discount: str | None = None,
     customer: str | None = None,
     time: str | Iterable[str] | None = (),
-    level: str | None = None,
+    level: str | Iterable[str] | None = (),
     items: Source | None = None,
     items_key: str | None = None,
     join: Source | None = (),
@@ -1629,6 +1635,7 @@ def describe(
     count: bool = False,
     case_sensitive: bool = False,
     decimal: Literal[".", ","] | None = None,
+    taxonomy: Source | None = None,
     step: str | None = None,
     output: FilePath | BinaryIO | None = None,
     max_patterns: int | None = 10000000,
@@ -1665,8 +1672,8 @@ def describe(
         Whose purchase it was.
     time : str | Iterable[str]
         When: a timestamp, a number, or a date and then a time of day.
-    level : str
-        Mine these categories in place of the items.
+    level : str | Iterable[str]
+        Mine these categories in place of the items. Several, finest first, mix levels.
     items : Source
         A product table with names, prices or categories.
     items_key : str
@@ -1701,6 +1708,8 @@ def describe(
         Keep items apart that differ only in case.
     decimal : Literal[".", ","]
         The decimal mark, if ambiguous.
+    taxonomy : Source
+        Lines of child,parent: mine items and categories together.
     step : str
         Make one step of each hour, day, week or month.
     output : FilePath | BinaryIO
@@ -1731,7 +1740,7 @@ def read_baskets(
     discount: str | None = None,
     customer: str | None = None,
     time: str | Iterable[str] | None = (),
-    level: str | None = None,
+    level: str | Iterable[str] | None = (),
     items: Source | None = None,
     items_key: str | None = None,
     join: Source | None = (),
@@ -1749,6 +1758,7 @@ def read_baskets(
     count: bool = False,
     case_sensitive: bool = False,
     decimal: Literal[".", ","] | None = None,
+    taxonomy: Source | None = None,
     group: str | None = None,
 ) -> Baskets:
     """Read a sales table or an SPMF file into a database that can be mined many times.
@@ -1780,8 +1790,8 @@ def read_baskets(
         Whose purchase it was.
     time : str | Iterable[str]
         When: a timestamp, a number, or a date and then a time of day.
-    level : str
-        Mine these categories in place of the items.
+    level : str | Iterable[str]
+        Mine these categories in place of the items. Several, finest first, mix levels.
     items : Source
         A product table with names, prices or categories.
     items_key : str
@@ -1816,6 +1826,8 @@ def read_baskets(
         Keep items apart that differ only in case.
     decimal : Literal[".", ","]
         The decimal mark, if ambiguous.
+    taxonomy : Source
+        Lines of child,parent: mine items and categories together.
     group : str
         The basket's group: a column, or hour, weekday, month, quarter or year.
 
@@ -1839,7 +1851,7 @@ def read_sequences(
     customer: str | None = None,
     time: str | Iterable[str] | None = (),
     step: str | None = None,
-    level: str | None = None,
+    level: str | Iterable[str] | None = (),
     items: Source | None = None,
     items_key: str | None = None,
     join: Source | None = (),
@@ -1890,8 +1902,8 @@ def read_sequences(
         When: a timestamp, a number, or a date and then a time of day.
     step : str
         Make one step of each hour, day, week or month.
-    level : str
-        Mine these categories in place of the items.
+    level : str | Iterable[str]
+        Mine these categories in place of the items. Several, finest first, mix levels.
     items : Source
         A product table with names, prices or categories.
     items_key : str

@@ -4,6 +4,7 @@ import errno
 import gc
 import os
 import re
+import shlex
 import shutil
 import signal
 import sys
@@ -28,10 +29,21 @@ class _Commands(click.Group):
     """Only the command that is asked for gets built."""
 
     def list_commands(self, context: click.Context) -> list[str]:
-        return list(JOBS)
+        return [*JOBS, "compile"]
 
     def get_command(self, context: click.Context, name: str) -> click.Command | None:
-        return _JobCommand(JOBS[name]) if name in JOBS else None
+        return _JobCommand(JOBS[name]) if name in JOBS else {"compile": _compile}.get(name)
+
+
+@click.command("compile")
+def _compile() -> None:
+    """Build every kernel now, so that no job has to"""
+    from utilmine.api.compile import compile_all
+
+    try:
+        compile_all()
+    except UtilmineError as error:
+        _fail(str(error), error.exit_status)
 
 
 class _JobCommand(click.Command):
@@ -100,6 +112,8 @@ def _run(job: Call, files: tuple[str, ...], **flags: Any) -> None:
         if not getattr(result, "complete", True):
             raise LimitError(result.stopped)
     except UtilmineError as error:
+        if suggested := getattr(error, "suggested", None):
+            _fail(error.problem, error.exit_status, _mended_command(suggested))  # type: ignore[attr-defined]
         _fail(str(error), error.exit_status)
     except OSError as error:
         # Windows reports a closed pipe as an invalid argument.
@@ -110,8 +124,26 @@ def _run(job: Call, files: tuple[str, ...], **flags: Any) -> None:
         _fail("Interrupted.", _INTERRUPTED)
 
 
-def _fail(message: str, status: int) -> None:
+def _mended_command(suggested: list[str]) -> str:
+    """What was typed, with the suggested flags in place of any of the same names."""
+    added = shlex.split(with_flags(" ".join(suggested)))
+    replaced, words, kept = (
+        {word for word in added if word.startswith("--")},
+        iter(sys.argv[1:]),
+        [],
+    )
+    for word in words:
+        if word in replaced:
+            next(words, None)
+        elif word.partition("=")[0] not in replaced:
+            kept.append(word)
+    return shlex.join(["utilmine", *kept, *added])
+
+
+def _fail(message: str, status: int, command: str = "") -> None:
     print(f"utilmine: {printable(with_flags(message))}", file=sys.stderr)
+    if command:
+        print(f"Try: {printable(command)}", file=sys.stderr)
     sys.exit(status)
 
 

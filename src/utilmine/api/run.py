@@ -18,6 +18,7 @@ from utilmine.data.database import Database, Dataset
 from utilmine.data.overview import Overview
 from utilmine.data.patterns import PatternArrays
 from utilmine.data.summary import counted
+from utilmine.data.taxonomy import CrossLevelBaskets
 from utilmine.errors import LimitError, UsageError
 from utilmine.kinds import Kind
 from utilmine.options.declaration import OptionGroup, flag
@@ -89,7 +90,7 @@ class Run(contextlib.ExitStack):
         if self.options.partitioned:
             check_folder(self.options.output)
         elif self.options.output is not None:
-            check_output(self.options.output, paths_of(source, self.reading.items))
+            check_output(self.options.output, paths_of(source, *self.reading.other_tables))
 
     def settings(self, group: type[Group]) -> Group:
         options = self.call.options
@@ -137,6 +138,10 @@ class Run(contextlib.ExitStack):
     ) -> Rows:
         """The data, with the tags that the job `needs`, and those it `uses` if they are there."""
         data = self.source
+        mixes_levels = self.reading.mixes_levels or isinstance(data, CrossLevelBaskets)
+        if mixes_levels and ("taxonomy" not in self.call.options or self.query.losses):
+            who = "`losses`" if self.query.losses else self.call.command or self.call.function
+            raise UsageError(f"Only itemsets mix a taxonomy's levels. For {who}, give one `level`.")
         if isinstance(data, Database):
             if unused := [each for each in self.reading.changed() if each != "group"]:
                 raise UsageError(f"`{unused[0]}` is for data that is not read yet.")

@@ -56,7 +56,8 @@ def read_spread(
     # Netting returns would need the lines of a basket and of a customer in one place.
     if not is_folder(source) or (options.returns == "net" and not kind.has_steps):
         return None
-    if _WHOLE_TABLE_OPTIONS & set(options.changed()) or options.layout in ("rows", "matrix"):
+    needs_all = _WHOLE_TABLE_OPTIONS & set(options.changed()) or options.mixes_levels
+    if needs_all or options.layout in ("rows", "matrix"):
         return None
     # Workers have working folders of their own.
     path, *products = (each.resolve() for each in paths_of(source, options.items))

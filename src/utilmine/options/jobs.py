@@ -74,9 +74,9 @@ def _call(
     return Call(function, module, command, question, options)
 
 
-_BASKETS = ReadOptions.options(without=("step", "group"))
-_HISTORIES = ReadOptions.options(without=("group",))
-_GROUP, _STEP = ReadOptions.options("group"), ReadOptions.options("step")
+_BASKETS = ReadOptions.options(without=("step", "group", "taxonomy"))
+_HISTORIES = ReadOptions.options(without=("group", "taxonomy"))
+_GROUP, _STEP, _TAXONOMY = map(ReadOptions.options, ("group", "step", "taxonomy"))
 
 _TOP = Query.options("top ties")
 _LIMITS = Query.options("min_utility min_share min_length max_length min_support")
@@ -123,6 +123,7 @@ CALLS = {
             "Which combinations earn most?",
             *(
                 _BASKETS,
+                _TAXONOMY,
                 _ITEMSETS,
                 Query.options("losses"),
                 SampleOptions.options(),
@@ -181,6 +182,7 @@ CALLS = {
             "What is this pattern worth, and who bought it?",
             *(
                 _BASKETS,
+                _TAXONOMY,
                 _STEP,
                 ExplainOptions.options(),
                 Query.options("max_gap max_span"),
@@ -193,9 +195,9 @@ CALLS = {
             "describe",
             "describe",
             "What is in this data, and which threshold is sensible?",
-            *(_BASKETS, _STEP, _RESULT),
+            *(_BASKETS, _TAXONOMY, _STEP, _RESULT),
         ),
-        _call("read_baskets", "read", "", "", _BASKETS, _GROUP),
+        _call("read_baskets", "read", "", "", _BASKETS, _TAXONOMY, _GROUP),
         _call("read_sequences", "read", "", "", _HISTORIES, _GROUP),
     ]
 }

@@ -89,7 +89,12 @@ class ReadOptions(OptionGroup):
     group: str | None = option(
         COLUMN, "The basket's group: a column, or hour, weekday, month, quarter or year."
     )
-    level: str | None = option(COLUMN, "Mine these categories in place of the items.")
+    level: tuple[str, ...] = option(
+        COLUMNS, "Mine these categories in place of the items. Several, finest first, mix levels."
+    )
+    taxonomy: Any = option(
+        anything("Source", "TABLE"), "Lines of child,parent: mine items and categories together."
+    )
     items: Any = option(
         anything("Source", "TABLE"), "A product table with names, prices or categories."
     )
@@ -127,9 +132,19 @@ class ReadOptions(OptionGroup):
         super().__post_init__()
         if self.items_key and self.items is None:
             raise UsageError("`items_key` needs `items`.")
+        if len(self.level) > 1 and self.taxonomy is not None:
+            raise UsageError("Give a `taxonomy` or several `level` columns, not both.")
         if self.layout in ("rows", "matrix") and (self.item or self.utility or self.quantity):
             named = next(each for each in ("item", "utility", "quantity") if getattr(self, each))
             raise UsageError(f'`{named}` names a column of lines, not of `layout="{self.layout}"`.')
+
+    @property
+    def mixes_levels(self) -> bool:
+        return len(self.level) > 1 or self.taxonomy is not None
+
+    @property
+    def other_tables(self) -> tuple[Any, ...]:
+        return self.items, self.taxonomy, *self.join
 
     @property
     def conditions(self) -> list[Condition]:

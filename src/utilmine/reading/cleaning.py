@@ -212,7 +212,8 @@ def _microseconds(bound: date | None) -> tuple[int, int]:
 
 def refuse_error_cells(table: Table, roles: list[str]) -> None:
     """As an id, an error would lump unrelated things together. As a name, it is just no name."""
-    for role in table.columns.keys() & {"basket", "customer", "group", "item", "level", "name"}:
+    labels = ("basket", "customer", "group", "item", "level", "name")
+    for role in [role for role in table.columns if role.split()[0] in labels]:
         for number, column in enumerate(table.columns[role]):
             if column.values.dtype != pl.String or not column.values.str.starts_with("#").any():
                 continue

@@ -5,11 +5,12 @@ import os
 import sys
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from utilmine.data.baskets import Baskets
 from utilmine.data.database import Database
 from utilmine.data.sequences import Sequences
+from utilmine.data.taxonomy import with_taxonomy
 from utilmine.errors import InputError, UsageError
 from utilmine.options.reading import ReadOptions
 from utilmine.reading.layouts import SpmfForm, find_header, is_json, refuse_foreign, spmf_form
@@ -21,6 +22,7 @@ from utilmine.runtime.threads import usable_cores
 
 Kind = TypeVar("Kind", bound=Database)
 
+_ONLY_BASKETS = "A `taxonomy`, or more than one `level`, is for baskets and not sequences."
 _POLARS_THREADS = ("polars-0", "async-executor", "tokio")
 _forks = {"had threads": False, "lost threads": False}
 
@@ -40,6 +42,8 @@ def read_database(
     wants_sequences = kind is Sequences or (
         kind is not Baskets and _suggests_steps(source, options)
     )
+    if wants_sequences and options.mixes_levels:
+        raise UsageError(_ONLY_BASKETS)
     request, sources = request_for(options, wants_sequences, needs, uses), each_source(source)
     threads = threads or usable_cores()
     others = (open_source(each, options.encoding) for each in sources)
@@ -55,7 +59,13 @@ def read_database(
         data = read_tables(opened, request, options, names_parts, threads)
     if not isinstance(data, kind):
         raise InputError(f"{sources[0]} holds {data.noun}s, not {kind.noun}s.")
-    data.summary.files = paths_of(sources, options.items, *options.join)
+    data.summary.files = paths_of(sources, *options.other_tables)
+    if options.taxonomy is not None:
+        from utilmine.reading.levels import read_edges
+
+        if not isinstance(data, Baskets):
+            raise UsageError(_ONLY_BASKETS)
+        return cast(Kind, with_taxonomy(data, read_edges(data.catalog, options), threads))
     return data
 
 
@@ -83,7 +93,7 @@ def _form_to_read(text: Text, request: ColumnRequest, options: ReadOptions) -> S
     form = None if is_json(text) or options.layout else spmf_form(text)
     if not form or find_header(text.first_lines[:20], request).matches > 1:
         return None
-    harmless = {"case_sensitive", "encoding", *["count"] * (not form.has_values)}
+    harmless = {"case_sensitive", "encoding", "taxonomy", *["count"] * (not form.has_values)}
     unused = [name for name in options.changed() if name not in harmless]
     if not form.has_values and not form.is_sequences:
         return None if unused or request.has_steps else form

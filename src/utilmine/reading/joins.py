@@ -28,7 +28,9 @@ def open_products(
     source: Opened, request: ColumnRequest, options: ReadOptions
 ) -> tuple[Part, ColumnRequest]:
     """The table, and a request for its key and for every role that it could fill."""
-    named = {role: request.named[role] for role in _PRODUCT_ROLES if role in request.named}
+    named = {
+        role: request.named[role] for role in request.named if role.split()[0] in _PRODUCT_ROLES
+    }
     key = options.items_key or options.item or "item"
     part = next(open_parts(source, ColumnRequest(named | {"items_key": [key]}, (), (), True), ()))
     present = set(map(fold, part.headers))

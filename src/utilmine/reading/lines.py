@@ -12,13 +12,15 @@ from utilmine.data.entries import group_lines
 from utilmine.data.money import Amounts
 from utilmine.data.runs import offsets_of
 from utilmine.data.sequences import Sequences
+from utilmine.data.taxonomy import with_taxonomy
 from utilmine.options.reading import ReadOptions
 from utilmine.reading import cleaning, labels
 from utilmine.reading.frames import Part
 from utilmine.reading.joins import Join, divide_roles, join_products, open_products
+from utilmine.reading.levels import read_levels
 from utilmine.reading.nested import Shaping
 from utilmine.reading.parts import explained, open_parts
-from utilmine.reading.roles import ColumnRequest, fold
+from utilmine.reading.roles import ColumnRequest, fold, is_level
 from utilmine.reading.shapes import as_lines
 from utilmine.reading.sources import Opened, open_source
 from utilmine.reading.table import Table, read_table
@@ -90,7 +92,7 @@ def read_lines(
         join_products(table, products, offered, options.case_sensitive)
     if "level" in table:
         table.skip({f"no {table['level'].header}": table["level"].is_blank()})
-    cleaning.refuse_error_cells(table, [*strict, "level"])
+    cleaning.refuse_error_cells(table, [*strict, "level", *filter(is_level, table.columns)])
     return table
 
 
@@ -133,8 +135,12 @@ def _grouped(
     table: Table, options: ReadOptions, amounts: Amounts, groups: Codes, threads: int
 ) -> Baskets:
     catalog, items = labels.read_items(table, options.case_sensitive)
+    taxonomy = None
+    if len(options.level) > 1:
+        catalog, items, taxonomy = read_levels(table, catalog, items, options)
     table.columns.clear()  # Frees their memory for the grouping.
     offsets, items, values = group_lines(groups, items, amounts.units)
-    return from_runs(
+    data = from_runs(
         offsets, items, amounts._replace(units=values), catalog, table.summary, threads
     )
+    return with_taxonomy(data, taxonomy, threads) if taxonomy else data

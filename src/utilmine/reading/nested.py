@@ -16,7 +16,7 @@ from utilmine.errors import InputError
 from utilmine.options.reading import ReadOptions
 from utilmine.reading.cells import MIXED, as_text, from_objects, plain
 from utilmine.reading.frames import HEAD_ROWS, ROW_NUMBERS, Part, frame_of
-from utilmine.reading.roles import NUMBER_ROLES, ColumnRequest, fold, is_role_like
+from utilmine.reading.roles import NUMBER_ROLES, ColumnRequest, fold, is_level, is_role_like
 
 _ELEMENT = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?\d[\d.]*|None|null|nan"""
 _LIST = rf"^(?:frozenset\()?[\[({{][\s\[\](),]*(?:(?:{_ELEMENT})[\s\[\](),]*)*[\])}}]\)?$"
@@ -264,7 +264,9 @@ class _Paths:
         """A name that an order and its `lines` both have goes to the one that suits its role."""
         headers = [".".join(self.of(key)) for key in keys]
         is_in_line = [not lines or key.startswith(lines + _PATH_MARK) for key in keys]
-        of_lines = request.names_of("item", "name", "level", *NUMBER_ROLES)
+        of_lines = request.names_of(
+            "item", "name", "level", *NUMBER_ROLES, *filter(is_level, request.named)
+        )
         for name in sorted(request.may_use):
             fitting = sorted(
                 (is_in_line[place] != (name in of_lines), key.count(_PATH_MARK), place)

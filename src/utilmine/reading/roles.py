@@ -82,12 +82,15 @@ class ColumnRequest:
         given = {role: getattr(options, role) for role in _NAMED_ROLES}
         given["where"] = [*{fold(each.column): each.column for each in options.conditions}.values()]
         named = {role: list(texts(headers)) for role, headers in given.items() if headers}
+        if len(options.level) > 1:
+            del named["level"]
+            named |= _level_roles(options)
         _check_roles(named, options.count)
         required = (*(("customer", "time") if has_steps else ("basket",)), "item", *needs)
         if options.since or options.until:
             required = (*required, "time")
         blank = {"name", "basket", "customer", "time", "discount", "where"} - {*required}
-        blank |= {"group"} - {*named, *required}
+        blank |= {"group"} - {*named, *required} | set(filter(is_level, named))
         if "utility" in named and options.returns == "keep":
             named.pop("quantity", None)
         if fold(options.group or "") in CALENDAR_PARTS:
@@ -190,7 +193,7 @@ class ColumnRequest:
         problems = []
         for role, name in missing:
             if role in self.named:
-                problems.append(f"There is no column {name!r} for `{role}`.")
+                problems.append(f"There is no column {name!r} for `{role.split()[0]}`.")
             elif role in _VALUE_ROLES:
                 problems.append(
                     "Name the value with `utility`, or `quantity` and `price`, or use `count`."
@@ -208,7 +211,7 @@ class ColumnRequest:
             )
             likely = {}
         suggested = [
-            f"`{role}=True`" if role == "count" else f'`{role}="{name.strip()}"`'
+            f"`{role}=True`" if role == "count" else f'`{role.split()[0]}="{name.strip()}"`'
             for role, names in likely.items()
             for name in names
         ]
@@ -241,6 +244,19 @@ class ColumnRequest:
                     guesses["name"] if likely[role] and "name" not in self.named else []
                 )
         return {role: names for role, names in likely.items() if names}
+
+
+def _level_roles(options: ReadOptions) -> dict[str, list[str]]:
+    """Each of several levels is a role of its own, since any may come from the product table."""
+    levels, item = options.level, fold(options.item or "item")
+    if item in map(fold, levels[1:]) or len(set(map(fold, levels))) < len(levels):
+        raise UsageError("Give each `level` once, from the finest to the coarsest.")
+    return {f"level {n:03}": [header] for n, header in enumerate(levels) if fold(header) != item}
+
+
+def is_level(role: str) -> bool:
+    """Whether it is one of several levels."""
+    return role.startswith("level ")
 
 
 def _check_roles(named: dict[str, list[str]], count: bool) -> None:
