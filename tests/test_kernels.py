@@ -97,3 +97,23 @@ def test_kernels_run_without_the_compiler():
         line, env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, cwd=ROOT, capture_output=True, text=True
     )
     assert run.returncode == 0, run.stdout
+
+
+def test_compiling_ahead_reaches_every_kernel():
+    script = """
+import importlib, pkgutil, utilmine
+from utilmine.api.compile import REHEARSALS
+
+for rehearse in REHEARSALS:
+    rehearse()
+for _, name, _ in pkgutil.walk_packages(utilmine.__path__, "utilmine."):
+    for value in vars(importlib.import_module(name)).values() if "__main__" not in name else ():
+        if getattr(value, "signatures", None) == []:
+            print(value)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == ""
+
+
+def test_the_compile_command(command):
+    run = command("compile")
+    assert (run.returncode, "Every kernel is ready" in run.stderr) == (0, True)

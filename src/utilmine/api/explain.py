@@ -21,12 +21,13 @@ from utilmine.data.runs import offsets_of, run_sums
 from utilmine.data.sequences import Sequences
 from utilmine.data.summary import counted
 from utilmine.errors import InputError, LimitError
+from utilmine.kinds import SequenceRule
 from utilmine.options.query import ExplainOptions
 from utilmine.options.rules import RuleOptions
 from utilmine.results.patterns import Patterns
 from utilmine.results.table import Columns, Labels, Lists, PatternTable, joined_lists
 from utilmine.runtime.jit import Codes, Ints
-from utilmine.sequence_rules.evaluate import first_purchases
+from utilmine.sequence_rules.evaluate import delay_note, first_purchases
 
 
 @public
@@ -54,6 +55,8 @@ def explain(run: Run) -> Patterns:
     kind, data, patterns = given.encode(read)
     if absent := len(data.catalog) - len(read.catalog):
         run.notes.append(f"Not in this data: {counted(absent, 'item')} of these patterns.")
+    if isinstance(kind, SequenceRule):
+        run.notes.append(delay_note(data))
     batches = chain(
         [Occurrences.joined([])], kind.occurrences(data, patterns, run.query, run.threads)
     )

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from utilmine.api.first_question import keep_first_question_quick
 from utilmine.api.run import Run, public
 from utilmine.data.baskets import Baskets
 from utilmine.data.money import Amounts
@@ -35,6 +36,7 @@ def mine_itemsets(run: Run) -> Patterns:
     if sampling.approximate:
         return _mine_approximately(run, sampling)
     data = run.read_anywhere(Baskets)
+    keep_first_question_quick(run, data)
     plan = plan_itemsets(data, run.query, run.driver)
     return run.search(plan, run.layout(Itemset(), data).with_rows)
 
@@ -46,6 +48,7 @@ def _mine_losses(run: Run) -> Patterns:
     turned = replace(data, values=-data.values, summary=summary)
     if not turned.positive_total:
         run.notes.append("No line loses money. To mine profit, name a `cost` or a profit column.")
+    keep_first_question_quick(run, data)
     tabulate = partial(_as_losses, run.layout(Itemset(), data), data, turned.positive_total)
     return run.search(plan_itemsets(turned, replace(run.query, losses=False), run.driver), tabulate)
 

@@ -13,7 +13,12 @@ from utilmine.options.rules import RuleOptions
 from utilmine.results.patterns import Patterns
 from utilmine.results.table import PatternTable
 from utilmine.search.plan import Plan
-from utilmine.sequence_rules.evaluate import PurchaseIndex, first_purchases, rule_columns
+from utilmine.sequence_rules.evaluate import (
+    PurchaseIndex,
+    delay_note,
+    first_purchases,
+    rule_columns,
+)
 from utilmine.sequence_rules.search import RuleMiner
 
 
@@ -40,7 +45,7 @@ def mine_sequence_rules(run: Run) -> Patterns:
     data = run.read(Sequences)
     if options.first_purchases:
         data = first_purchases(data)
-    run.notes.append(f"Delays are in {'steps' if data.times is None else 'days'}.")
+    run.notes.append(delay_note(data))
     query = replace(run.query, min_length=max(2, run.query.min_length), max_length=longest)
     layout = run.layout(SequenceRule(), data, "confidence", "lift", "median_delay")
     # A stream's batches come from the search's threads, which are busy enough.

@@ -73,6 +73,12 @@ class _Arranged:
         return sys.getsizeof(self.data) + self.starts.nbytes + self.entries.nbytes
 
 
+def rehearse_shard(sharding: Sharding, rows: Database, bar: Bar) -> None:
+    """Cut one shard here, as workers would, so that their kernels get compiled."""
+    search = sharding, (order := sharding.order(partial(tally_twu, rows), bar))
+    _project(_arrange(search, rows), _marks(search, order.firsts, bar))
+
+
 def _arrange(search: tuple[Sharding, Order], part: Database) -> _Arranged:
     data = search[0].arrange(part, search[1])
     return _Arranged(data, *places_by_code(data.items, len(data.catalog)))

@@ -37,7 +37,10 @@ def read_edges(items: Catalog, options: ReadOptions) -> Taxonomy:
             [cell for chunk in chunks for cell in as_text(as_ids(plain(chunk[str(place)], header)))]
             for place, header in enumerate(part.headers)
         ]
-    if len(columns := list(filter(any, columns))) != 2:
+    columns = list(filter(any, columns))
+    if len(columns) == 1 and all(len(cell.split()) == 2 for cell in columns[0] if cell):
+        columns = [*map(list, zip(*(cell.split() for cell in columns[0] if cell), strict=True))]
+    if len(columns) != 2:
         raise InputError(
             f"`taxonomy` takes two columns, a child and its parent, but {part.name} has "
             f"{len(columns)}. For a product table with categories, use `items` and repeat `level`."

@@ -14,7 +14,7 @@ from utilmine.data.patterns import ITEM_BITS, PatternArrays
 from utilmine.data.runs import count_codes
 from utilmine.results.spelling import Spelling, spell
 from utilmine.results.table import Column, Labels, Lists, PatternTable
-from utilmine.runtime.jit import Codes, Ints
+from utilmine.runtime.jit import Ints
 
 # Whether patterns are lists or text, and money floats or decimals: "typed" has lists and floats,
 # "text" text and floats, "exact" lists and decimals, and "flat" text and decimals. "coded" is
@@ -121,7 +121,7 @@ def _json(lists: Any) -> pl.Series:
     return wrapped.str.slice(len('{"_":')).str.head(-1)
 
 
-def _coded(labels: pl.Series, codes: Codes) -> Any:
+def _coded(labels: pl.Series, codes: Any) -> Any:
     """The dictionary holds only the labels in use, since each batch stores it again."""
     is_used = count_codes(codes, len(labels)) > 0
     places = (is_used.cumsum(dtype=np.int32) - 1)[codes]

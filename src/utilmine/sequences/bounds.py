@@ -95,7 +95,7 @@ def prune_items(
         lives = (bound >= needed) & (tally.support >= criteria.min_support) & (item != banned)
         scratch.is_live[item], scratch.numbers[item], scratch.seen[live] = lives, live, item
         live += lives
-        pruned += (tally.support > 0) - lives
+        pruned += signed(tally.support > 0) - lives
         tally.bound = tally.owner = tally.support = 0
     return live, pruned, top_gain
 
