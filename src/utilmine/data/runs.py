@@ -107,9 +107,9 @@ def _locate_runs(offsets: Ints, runs: Ints, starts: Ints, taken: Ints) -> None:
 @kernel
 def _copy_runs(source: NDArray[Any], starts: Ints, offsets: Ints, target: NDArray[Any]) -> None:
     for run in range(len(starts)):
-        upcoming = starts[min(run + 16, len(starts) - 1)]
+        upcoming = starts[min(run + 32, len(starts) - 1)]
         prefetch(source, upcoming)
-        prefetch(source, upcoming + 8)
+        prefetch(source, upcoming + 64 // source.itemsize - 1)  # A run may cross a cache line.
         elements, copy = source[starts[run] :], target[offsets[run] : offsets[run + 1]]
         for place in range(len(copy)):
             copy[place] = elements[place]
