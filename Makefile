@@ -1,15 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint generated check-install
+.PHONY: demo quick test lint generated check-install
 
 demo: .venv/installed
-	$(BIN)/utilmine itemsets examples/shop.csv --name name --min-length 2 --top 5
-	$(BIN)/utilmine sequences examples/shop.csv --name name --step 1d --include "Pour-over kit" \
-		--no-repeats --max-length 3 --top 5
+	$(BIN)/utilmine bundles examples/shop.csv --name name
+	$(BIN)/utilmine rules examples/shop.csv --name name --top 5
+
+quick: .venv/installed
+	$(BIN)/pytest -q --quick
 
 test: .venv/installed
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4
 
 lint: .venv/installed
 	$(BIN)/ruff check .

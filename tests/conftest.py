@@ -62,3 +62,24 @@ def inline_cluster(monkeypatch):
     monkeypatch.setattr(spread, "_FEWEST_LINES", 1)
     monkeypatch.setattr(spread, "_MOST_BUCKETS", 3)
     return "inline"
+
+
+QUICK_SEEDS = 4
+# These start processes, workers or a browser, or simulate at length.
+SLOW_FILES = ("cluster", "command", "damaged_input", "docs", "documents", "kernels", "mishaps")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="a few seeds, and no other processes")
+
+
+def pytest_collection_modifyitems(config, items):
+    def is_quick(test):
+        seed = getattr(test, "callspec", None) and test.callspec.params.get("seed")
+        is_slow = (
+            test.path.stem.removeprefix("test_") in SLOW_FILES or "command" in test.fixturenames
+        )
+        return not is_slow and isinstance(seed, int) and seed % 100 < QUICK_SEEDS
+
+    if config.getoption("--quick"):
+        items[:] = filter(is_quick, items)

@@ -279,7 +279,9 @@ def test_a_pattern_too_long_for_a_cell_reads_back(tmp_path):
 @pytest.mark.parametrize("kind", FORMATS)
 @pytest.mark.parametrize("job", ["itemsets", "sequences"])
 def test_results_in_format_version_1_open(job, kind):
-    data = (um.read_sequences if job == "sequences" else um.read_baskets)(odd_sales())
+    data = (um.read_sequences if job == "sequences" else um.read_baskets)(
+        odd_sales(), case_sensitive=True
+    )
     saved = um.explain(data, patterns=VERSION_1 / f"{job}.{kind}")
     found = getattr(um, f"mine_{job}")(data, min_utility=1)
     assert saved.to_polars()[:, :6].equals(found.to_polars()[:, :6])

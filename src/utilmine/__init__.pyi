@@ -382,7 +382,7 @@ def mine_rules(
     --------
     >>> best = um.mine_rules("examples/shop.csv", name="name", given="Brie de Meaux")[0]
     >>> best.pattern, round(best.confidence, 2)
-    ('Brie de Meaux => Rioja Reserva', 0.63)
+    ('Brie de Meaux => Rioja Reserva', 0.69)
     """
 
 def mine_itemsets(

@@ -46,7 +46,7 @@ def mine_rules(run: Run) -> Patterns:
 
     >>> best = um.mine_rules("examples/shop.csv", name="name", given="Brie de Meaux")[0]
     >>> best.pattern, round(best.confidence, 2)
-    ('Brie de Meaux => Rioja Reserva', 0.63)
+    ('Brie de Meaux => Rioja Reserva', 0.69)
     """
     options, chance = run.settings(RuleOptions), run.settings(BundleOptions)
     if options.per_item and options.given:

@@ -52,7 +52,7 @@ class Catalog:
         for spelling in (text, re.sub(WHOLE_NUMBER, r"\1", text)):
             if spelling in self._code_of_id:
                 return [self._code_of_id[spelling]]
-        codes = self._codes_of_label.get(text.lower(), [])
+        codes = self._codes_of_label.get(_folded(text), [])
         return [code for code in codes if self.names[code] == text] or codes
 
     def find(self, item: str) -> list[int]:
@@ -102,9 +102,13 @@ class Catalog:
     def _codes_of_label(self) -> dict[str, list[int]]:
         codes: dict[str, list[int]] = {}
         for code, labels in enumerate(zip(self.ids, self.names, strict=True)):
-            for label in {label.lower() for label in labels}:
+            for label in set(map(_folded, labels)):
                 codes.setdefault(label, []).append(code)
         return codes
+
+
+def _folded(label: str) -> str:
+    return label.lower().replace("\u00a0", " ")
 
 
 def build_catalog(ids: list[str], names: Mapping[str, str]) -> tuple[Catalog, Codes]:
