@@ -93,8 +93,7 @@ def mine_bundles(
     Parameters
     ----------
     data : Source
-        A path, an open file, a table, or a list of them; or what `read_baskets` or
-        `read_sequences` returned.
+        A path, an open file, a table, or a list of them; or what `read_baskets` or `read_sequences` returned.
     basket : str | Iterable[str]
         What names a basket.
     item : str
@@ -265,8 +264,7 @@ def mine_rules(
     Parameters
     ----------
     data : Source
-        A path, an open file, a table, or a list of them; or what `read_baskets` or
-        `read_sequences` returned.
+        A path, an open file, a table, or a list of them; or what `read_baskets` or `read_sequences` returned.
     basket : str | Iterable[str]
         What names a basket.
     item : str
@@ -453,8 +451,7 @@ def mine_itemsets(
     Parameters
     ----------
     data : Source
-        A path, an open file, a table, or a list of them; or what `read_baskets` or
-        `read_sequences` returned.
+        A path, an open file, a table, or a list of them; or what `read_baskets` or `read_sequences` returned.
     basket : str | Iterable[str]
         What names a basket.
     item : str
@@ -643,8 +640,7 @@ def mine_sequences(
     Parameters
     ----------
     data : Source
-        A path, an open file, a table, or a list of them; or what `read_baskets` or
-        `read_sequences` returned.
+        A path, an open file, a table, or a list of them; or what `read_baskets` or `read_sequences` returned.
     basket : str | Iterable[str]
         What names a basket.
     item : str
@@ -817,8 +813,7 @@ def mine_next_steps(
     Parameters
     ----------
     data : Source
-        A path, an open file, a table, or a list of them; or what `read_baskets` or
-        `read_sequences` returned.
+        A path, an open file, a table, or a list of them; or what `read_baskets` or `read_sequences` returned.
     basket : str | Iterable[str]
         What names a basket.
     item : str
@@ -991,8 +986,7 @@ def mine_sequence_rules(
     Parameters
     ----------
     data : Source
-        A path, an open file, a table, or a list of them; or what `read_baskets` or
-        `read_sequences` returned.
+        A path, an open file, a table, or a list of them; or what `read_baskets` or `read_sequences` returned.
     basket : str | Iterable[str]
         What names a basket.
     item : str
@@ -1157,8 +1151,7 @@ def sample_itemsets(
     Parameters
     ----------
     data : Source
-        A path, an open file, a table, or a list of them; or what `read_baskets` or
-        `read_sequences` returned.
+        A path, an open file, a table, or a list of them; or what `read_baskets` or `read_sequences` returned.
     basket : str | Iterable[str]
         What names a basket.
     item : str
@@ -1324,8 +1317,7 @@ def contrast_itemsets(
     Parameters
     ----------
     data : Source
-        A path, an open file, a table, or a list of them; or what `read_baskets` or
-        `read_sequences` returned.
+        A path, an open file, a table, or a list of them; or what `read_baskets` or `read_sequences` returned.
     basket : str | Iterable[str]
         What names a basket.
     item : str
@@ -1514,8 +1506,7 @@ def explain(
     Parameters
     ----------
     data : Source
-        A path, an open file, a table, or a list of them; or what `read_baskets` or
-        `read_sequences` returned.
+        A path, an open file, a table, or a list of them; or what `read_baskets` or `read_sequences` returned.
     basket : str | Iterable[str]
         What names a basket.
     item : str
@@ -1650,8 +1641,7 @@ def describe(
     Parameters
     ----------
     data : Source
-        A path, an open file, a table, or a list of them; or what `read_baskets` or
-        `read_sequences` returned.
+        A path, an open file, a table, or a list of them; or what `read_baskets` or `read_sequences` returned.
     basket : str | Iterable[str]
         What names a basket.
     item : str

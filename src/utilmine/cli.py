@@ -159,7 +159,8 @@ def _spread_groups(arguments: list[str]) -> list[str]:
 
 def main() -> None:
     # Loading Numba makes many objects and no garbage; collecting less often saves a tenth.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # No job needs its threads, which spin.
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that drafts are removed.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     settings = {"help_option_names": ["-h", "--help"], "max_content_width": 110}

@@ -74,7 +74,7 @@ def option(value: Value, help: str, metavar: str = "", default: Any = None) -> A
     return field(default=default, metadata={"value": value, "help": help})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class OptionGroup:
     """Options that travel together. Making one checks every value; None means the default."""
 

@@ -1,7 +1,6 @@
 """The public functions that take options: which ones each takes, and the question it answers."""
 
 import difflib
-import textwrap
 from collections.abc import Iterable, Mapping
 from inspect import Parameter, Signature
 from typing import Any, NamedTuple
@@ -57,10 +56,7 @@ class Call(NamedTuple):
         entries = {f"{self.first} : Source": data} | {
             f"{each.keyword} : {each.value.hint}": each.described for each in self.options.values()
         }
-        parameters = "".join(
-            f"{entry}\n{textwrap.indent(textwrap.fill(help, 88), '    ')}\n"
-            for entry, help in entries.items()
-        )
+        parameters = "".join(f"{entry}\n    {help}\n" for entry, help in entries.items())
         return (
             f"{description}Parameters\n----------\n{parameters}\nExamples\n--------\n>>>{example}\n"
         )

@@ -108,7 +108,7 @@ class Query(OptionGroup):
         return self.minimum(scale, positive_total) / Fraction(10**scale)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class ExplainOptions(OptionGroup):
     heading = "Which patterns"
 

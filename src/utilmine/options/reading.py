@@ -69,7 +69,7 @@ _CONDITIONS = Value(
 _ENCODING = Value("str", "NAME", _encoding, "the name of an encoding, such as cp1250")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class ReadOptions(OptionGroup):
     heading = "Reading the data"
 

@@ -19,7 +19,7 @@ from utilmine.options.values import (
 DEFAULT_BUNDLE_LENGTH, LONGEST_BUNDLE = 4, 8
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class BundleOptions(OptionGroup):
     heading = "Beating chance"
 
@@ -29,7 +29,7 @@ class BundleOptions(OptionGroup):
     test_from: date | None = option(DATE, "Mine the baskets before this date; check on the rest.")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class RuleOptions(OptionGroup):
     heading = "Which rules"
 

@@ -9,7 +9,7 @@ from utilmine.options.values import COUNT, OUTPUT, SECONDS, SEED, SWITCH, anythi
 DEFAULT_MAX_PATTERNS = 10_000_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class RunOptions(OptionGroup):
     heading = "Running"
 

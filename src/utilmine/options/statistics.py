@@ -7,7 +7,7 @@ from utilmine.options.declaration import OptionGroup, option
 from utilmine.options.values import COUNT, ITEMS, PROBABILITY, SWITCH, choice
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class DrawOptions(OptionGroup):
     heading = "Drawing"
 
@@ -15,7 +15,7 @@ class DrawOptions(OptionGroup):
     method: str = option(choice("exact", "hupsampler"), "Only exact is proportional to utility.")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class SampleOptions(OptionGroup):
     heading = "Mining a sample"
 
@@ -34,7 +34,7 @@ class SampleOptions(OptionGroup):
             raise UsageError(f'`{foreign}` is not a setting of `sampler="{self.sampler}"`.')
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class ContrastOptions(OptionGroup):
     heading = "Testing"
 
