@@ -22,7 +22,7 @@ def main() -> int:
     parser.add_argument("--threads", type=int, default=os.cpu_count())
     parser.add_argument("--repeats", type=int, default=3, help="each time is the best of these")
     parser.add_argument("--limit", type=float, default=30, help="seconds that a peer may take")
-    parser.add_argument("--chart", type=Path, help="an image to save; needs vl-convert-python")
+    parser.add_argument("--save", type=Path, help="a CSV file for the figures of every case")
     settings = parser.parse_intermixed_args()
     cases = [case for case in CASES if case.name in settings.cases or not settings.cases]
     present = [
@@ -45,12 +45,11 @@ def main() -> int:
                 outcome.notes or "",
                 file=sys.stderr,
             )
-    for part in (tables.summary, tables.against_peers, tables.against_research, tables.by_stage):
-        print(part(outcomes))
+    print(tables.summary(outcomes))
     notes = [f"{o.case.name}: {n} {note}" for o in outcomes for n, note in o.notes.items()]
     print(*notes, sep="\n")
-    if settings.chart:
-        tables.save_chart(outcomes, settings.chart)
+    if settings.save and outcomes:
+        tables.save_cases(outcomes, settings.save)
     return 0 if outcomes and not any("WRONG" in note for note in notes) else 1
 
 

@@ -21,7 +21,7 @@ from benchmarks.tables import table
 
 _RETAIL = {"basket": "InvoiceNo", "item": "StockCode", "quantity": "Quantity", "price": "UnitPrice"}
 _JOURNEY = {"basket": "basket_id", "item": "product_id", "utility": "sales_value"}
-_PEER_SECONDS = 120
+_PEER_SECONDS = 60
 
 
 def _shops(data: Path, with_times: bool = False) -> dict[str, tuple[Path, dict]]:

@@ -1,5 +1,6 @@
-"""The outcomes as Markdown tables, a summary and a chart."""
+"""The outcomes as a summary in Markdown, and as a data file."""
 
+import csv
 import statistics
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,6 +10,7 @@ from benchmarks.processes import Run
 
 # Ratios count toward the summary only where the peer needs this long.
 _FROM_SECONDS = {"warm": 2, "one thread": 2, "sorted": 2, "command": 5}
+_RESEARCH_SECONDS = 0.1
 _STAGES = ("read", "search", "sort", "write")
 
 
@@ -26,47 +28,6 @@ def _figure(number: float) -> str:
     return f"{number:,.0f}" if number >= 10 else f"{number:.2g}"
 
 
-def _ratio(peer: Run, seconds: float) -> str:
-    return ">" * peer.timed_out + _figure(peer.seconds / seconds)
-
-
-def against_peers(outcomes: list[Outcome]) -> str:
-    def row(outcome: Outcome) -> list:
-        peer = outcome.peers[outcome.fastest]
-        name = "none finished" if peer.timed_out else outcome.fastest
-        ratios = [_ratio(peer, seconds) for seconds in _ours(outcome).values()]
-        theirs = [name, ">" * peer.timed_out + _figure(peer.seconds), f"{peer.megabytes:,.0f}"]
-        return [outcome.case.name, f"{outcome.patterns:,}", *theirs, f"{outcome.warm:.3f}", *ratios]
-
-    header = "Case|Patterns|Fastest peer|Its s|Its MB|Warm s|Ratio|One thread|Sorted|Command"
-    return table(header, (row(outcome) for outcome in outcomes if outcome.fastest))
-
-
-def against_research(outcomes: list[Outcome]) -> str:
-    def row(outcome: Outcome) -> list:
-        peer, alone = outcome.peers["REFIM"], outcome.research_alone
-        ratios = [_ratio(peer, seconds) for seconds in (outcome.warm, outcome.stages["seconds"])]
-        return [
-            outcome.case.name,
-            f"{peer.seconds:.3f}",
-            *ratios,
-            _ratio(alone, outcome.one_thread),
-        ]
-
-    header = "Case|REFIM s|Ratio|Sorted|Both on one thread"
-    return table(header, (row(outcome) for outcome in outcomes if "REFIM" in outcome.peers))
-
-
-def by_stage(outcomes: list[Outcome]) -> str:
-    def row(outcome: Outcome) -> list:
-        stages = (f"{outcome.stages[s]:.3f}" if s in outcome.stages else "" for s in _STAGES)
-        start_up = f"{outcome.command.seconds - outcome.warm:.2f}"
-        totals = f"{outcome.stages['seconds']:.3f}", start_up, f"{outcome.command.megabytes:,.0f}"
-        return [outcome.case.name, *stages, *totals]
-
-    return table("Case|Read|Search|Sort|Write|Warm|Start-up|MB", map(row, outcomes))
-
-
 def summary(outcomes: list[Outcome]) -> str:
     """Peers that did not finish are left out: their ratios would only reflect the limit."""
     rows = []
@@ -77,29 +38,38 @@ def summary(outcomes: list[Outcome]) -> str:
             if ratios := [theirs / _ours(o)[measure] for theirs, o in pairs if theirs >= least]:
                 figures = map(_figure, (min(ratios), statistics.geometric_mean(ratios)))
                 rows.append([f"{job}, {measure}", len(ratios), *figures])
+    research = [(o.peers["REFIM"], o) for o in outcomes if "REFIM" in o.peers]
+    slow = [(peer.seconds, o) for peer, o in research if peer.seconds >= _RESEARCH_SECONDS]
+    for measure in ("warm", "sorted") if slow else ():
+        ratios = [theirs / _ours(o)[measure] for theirs, o in slow]
+        figures = (f"{each:.2f}" for each in (min(ratios), statistics.geometric_mean(ratios)))
+        rows.append([f"against REFIM, {measure}", len(ratios), *figures])
     return table("Ratio|Cases|At least|Geometric mean", rows)
 
 
-def save_chart(outcomes: list[Outcome], path: Path) -> None:
-    import altair as alt
+def save_cases(outcomes: list[Outcome], path: Path) -> None:
+    """A row for each case. A peer's time starts with > if it was stopped."""
 
-    points = [
-        {"case": o.case.name, "who": who, "seconds": seconds, "order": place}
-        for place, o in enumerate(outcomes)
-        if o.fastest
-        for who, seconds in [
-            ("utilmine, warm", o.warm),
-            (
-                "peer, stopped" if o.peers[o.fastest].timed_out else "fastest established peer",
-                o.peers[o.fastest].seconds,
-            ),
-            *([("REFIM", o.peers["REFIM"].seconds)] if "REFIM" in o.peers else []),
-        ]
-    ]
-    who = ["utilmine, warm", "REFIM", "fastest established peer", "peer, stopped"]
-    colours = alt.Scale(domain=who, range=["#1b6ec2", "#e08a1e", "#444444", "#bbbbbb"])
-    alt.Chart(alt.InlineData(points), width=520).mark_point(filled=True, size=70, opacity=1).encode(
-        x=alt.X("seconds:Q", title="seconds, file to file").scale(type="log"),
-        y=alt.Y("case:N", title=None).sort(field="order", op="min").axis(grid=True),
-        color=alt.Color("who:N", title=None, scale=colours).legend(orient="top"),
-    ).save(path, scale_factor=1.5)
+    def seconds(run: Run | None) -> str:
+        return f"{'>' * run.timed_out}{run.seconds:.3f}" if run else ""
+
+    def row(outcome: Outcome) -> dict[str, object]:
+        peer = outcome.peers.get(outcome.fastest)
+        ours = _ours(outcome) | {stage: outcome.stages.get(stage) for stage in _STAGES}
+        return {
+            "case": outcome.case.name,
+            "patterns": outcome.patterns,
+            **{f"{k.replace(' ', '_')}_s": f"{v:.3f}" if v else "" for k, v in ours.items()},
+            "command_mb": round(outcome.command.megabytes),
+            "peer": outcome.fastest,
+            "peer_s": seconds(peer),
+            "peer_mb": peer and round(peer.megabytes),
+            "refim_s": seconds(outcome.peers.get("REFIM")),
+            "refim_one_thread_s": seconds(outcome.research_alone),
+        }
+
+    rows = list(map(row, outcomes))
+    with path.open("w", newline="") as file:
+        writer = csv.DictWriter(file, rows[0], lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from utilmine.data.runs import joined_offsets, offsets_of, take_runs
-from utilmine.runtime.jit import Codes, Ints
+from utilmine.runtime.jit import Codes, Ints, kernel, prefetch
+from utilmine.runtime.threads import in_order
 
 # A part is a sequence's step or a rule's side. This bit marks an item that joins the part before
 # it, so comparing tokens gives the same order as comparing nested tuples. Itemsets do not use it.
@@ -64,18 +65,14 @@ class PatternArrays(NamedTuple):
         )
 
     @classmethod
-    def joined(cls, parts: Sequence["PatternArrays"]) -> "PatternArrays":
+    def joined(cls, parts: Sequence["PatternArrays"], threads: int = 1) -> "PatternArrays":
         """A copy of all the parts, one after another."""
         parts = [part for part in parts if part.size] or [cls.blank()]
         starts = np.cumsum([0, *(len(part.tokens) for part in parts)])
         ends = [part.offsets[1:] + start for part, start in zip(parts, starts, strict=False)]
-        return cls(
-            np.concatenate([part.tokens for part in parts]),
-            np.concatenate([starts[:1], *ends]),
-            np.concatenate([part.utilities for part in parts]),
-            np.concatenate([part.supports for part in parts]),
-            np.concatenate([part.payload for part in parts]),
-        )
+        tokens, _, *figures = zip(*parts, strict=True)
+        columns = [tokens, [starts[:1], *ends], *figures]
+        return cls._make(in_order(np.concatenate, columns, threads if len(parts) > 16 else 1))
 
     @property
     def size(self) -> int:
@@ -123,7 +120,20 @@ class PatternArrays(NamedTuple):
     def take(self, rows: Ints) -> "PatternArrays":
         """A copy of the given patterns, in the given order."""
         offsets, tokens = take_runs(self.offsets, rows, self.tokens)
-        return PatternArrays(tokens, offsets, *(column.take(rows, axis=0) for column in self[2:]))
+        taken = PatternArrays.blank(len(rows))._replace(tokens=tokens, offsets=offsets)
+        _take_figures(self.utilities, self.supports, rows, taken.utilities, taken.supports)
+        return taken._replace(payload=self.payload[rows]) if self.payload.shape[1] else taken
+
+
+@kernel
+def _take_figures(
+    utilities: Ints, supports: Ints, rows: Ints, to_utilities: Ints, to_supports: Ints
+) -> None:
+    for place, row in enumerate(rows):
+        upcoming = rows[min(place + 32, len(rows) - 1)]
+        prefetch(utilities, upcoming)
+        prefetch(supports, upcoming)
+        to_utilities[place], to_supports[place] = utilities[row], supports[row]
 
 
 class Occurrences(NamedTuple):

@@ -76,8 +76,14 @@ def _spell(
 ) -> None:
     part_joiner, ending = spelling.pieces[spelling.items], spelling.pieces[spelling.items + 1]
     has_parts, at, offsets[0] = part_joiner.width > 0, 0, 0
+    is_plain = not has_parts and spelling.widest <= 8  # Then each item is one word.
     for row in range(len(patterns.utilities)):
-        for token in patterns.tokens[patterns.offsets[row] : patterns.offsets[row + 1]]:
+        place, stop = patterns.offsets[row], patterns.offsets[row + 1]
+        while is_plain and place < stop:
+            piece = spelling.pieces[patterns.tokens[unsigned(place)] & ITEM_BITS]
+            words[unsigned(at)] = spelling.words[piece.start]
+            at, place = at + piece.width, place + 1
+        for token in patterns.tokens[place:stop]:
             if has_parts and token < SAME_PART and at > offsets[row]:
                 at = _copy(spelling, part_joiner, words, at - spelling.joiner_width)
             at = _copy(spelling, spelling.pieces[unsigned(token & ITEM_BITS)], words, at)

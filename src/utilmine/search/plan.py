@@ -104,7 +104,7 @@ class Plan:
         if collector.overflowed and not self.driver.timed_out:
             collector = Collector(self._bar(minimum), self.driver.max_patterns)
             self._run(collector)
-        return collector.patterns()
+        return collector.patterns(self.driver.threads)
 
     def _bar(self, score: Fraction) -> Bar:
         return Bar.at(score, self.query.average)

@@ -93,9 +93,9 @@ class Collector(Sink):
             items = most_items(self._limit)
             raise TooManyPatternsError(f"The patterns that qualify hold over {items:,} items.")
 
-    def patterns(self) -> PatternArrays:
+    def patterns(self, threads: int = 1) -> PatternArrays:
         parts, self._parts = self._parts, []
-        return PatternArrays.joined(parts)
+        return PatternArrays.joined(parts, threads)
 
 
 class Distinct(Sink):
