@@ -166,6 +166,8 @@ def test_rules_of_itemsets_match_brute_force(seed, tiny_tasks):
         query.pop(keyword, None)
     if query.get("max_length") == 1:
         query["max_length"] = 2
+    if rng.random() < 0.3:
+        query |= generate.random_items_asked(rng, scored, query)
     itemsets = [row[0] for row in oracle.answer(scored, **query | {"top": None})]
     expected = [rule for _, rule in Shop(baskets).rules(itemsets, **asked)]
     expected.sort(key=lambda rule: (-rule["utility"], -rule["confidence"]))

@@ -285,3 +285,10 @@ def test_results_in_format_version_1_open(job, kind):
     saved = um.explain(data, patterns=VERSION_1 / f"{job}.{kind}")
     found = getattr(um, f"mine_{job}")(data, min_utility=1)
     assert saved.to_polars()[:, :6].equals(found.to_polars()[:, :6])
+
+
+def test_a_rule_with_names_that_look_like_joiners_is_explained():
+    table = pl.DataFrame({"basket": 1, "item": ["a > b", "c => d"], "utility": 1})
+    rules = um.mine_rules(table, measure="total")
+    for given in (rules, rules["pattern"].to_list()):
+        assert um.explain(table, pattern=given)["pattern"].equals(rules["pattern"])

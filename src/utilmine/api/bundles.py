@@ -92,11 +92,13 @@ def cap_length(run: Run, implied: int | None = None) -> None:
         raise UsageError("Bundles are found on one machine, so leave out `cluster`.")
 
 
-def read_periods(run: Run, options: BundleOptions) -> tuple[Baskets, Baskets | None]:
-    """The baskets to mine, without the excluded items; and under `test_from`, the later ones."""
+def read_periods(
+    run: Run, options: BundleOptions, drops_excluded: bool = True
+) -> tuple[Baskets, Baskets | None]:
+    """The baskets to mine; and under `test_from`, the later ones."""
     asked = run.query
     data = run.read(Baskets, needs=("time",) if options.test_from else (), uses=("customer",))
-    if len(excluded := named_items(asked, data.catalog)[1]):
+    if drops_excluded and len(excluded := named_items(asked, data.catalog)[1]):
         data = data.only_entries(~np.isin(data.items, excluded))
         data = data.take(np.flatnonzero(np.diff(data.offsets)))
         if not len(data):

@@ -1,6 +1,7 @@
 """The patterns that a user hands to `explain`: typed, from a result, or from a saved one."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -13,6 +14,8 @@ from utilmine.kinds import Kind, plain_kind
 from utilmine.options.query import ExplainOptions
 from utilmine.reading.saved import read_saved
 from utilmine.results.patterns import PatternList, PatternRow, Patterns
+
+_QUOTED = re.compile(r'(?<==> )"(?:[^"\\]|\\.)*"')
 
 
 class _Pattern(NamedTuple):
@@ -68,24 +71,18 @@ class GivenPatterns:
         coded = [[sorted(set(map(code_of, part))) for part in parts] for parts in numbered]
         if kind.is_rule and any(len(sides) != 2 or {*sides[0]} & {*sides[1]} for sides in coded):
             raise UsageError("A rule has two sides, and no item is on both.")
-        return (
-            kind,
-            replace(data, catalog=catalog),
-            PatternArrays.of_parts(coded, bool(kind.joiner)),
-        )
+        patterns = PatternArrays.of_parts(coded, has_parts=bool(kind.joiner))
+        return kind, replace(data, catalog=catalog), patterns
 
     def _add(self, given: Any, is_typed: bool) -> None:
-        if isinstance(given, Patterns):
-            frame = given.to_polars()
+        is_one = isinstance(given, str | PatternRow | PatternList)
+        several = given if isinstance(given, Iterable) and not is_one else [given]
+        if isinstance(given, Patterns):  # An empty one has no row to tell its kind by.
             self._needs_steps |= given.table(0).data.has_steps
-            given, is_typed = (
-                frame["item_ids" if "item_ids" in frame else "pattern"].to_list(),
-                False,
-            )
-        is_one = isinstance(given, str | PatternRow | PatternList) or not isinstance(
-            given, Iterable
-        )
-        self._patterns += (_parsed(each, is_typed) for each in ([given] if is_one else given))
+            kept = {"pattern", "item_ids", "antecedent"}
+            rows = given.to_polars().select(name for name in given.columns if name in kept)
+            several = map(PatternRow, rows.iter_rows(named=True))
+        self._patterns += (_parsed(each, is_typed) for each in several)
 
     def _listed(self, data: Database) -> list[_Pattern]:
         """A list is one pattern if a result on this data could hold it, and otherwise several."""
@@ -112,12 +109,9 @@ def _as_meant(pattern: _Pattern, data: Database) -> _Pattern:
 def _plain(value: Any) -> Any:
     """A cell of a Polars, pandas or Arrow table as a Python list."""
     for method in ("as_py", "to_list", "tolist"):
-        if not isinstance(value, PatternRow) and hasattr(value, method):
-            return (
-                [*map(_plain, found)]
-                if isinstance(found := getattr(value, method)(), list)
-                else found
-            )
+        if hasattr(value, method):
+            value = getattr(value, method)()
+            return [*map(_plain, value)] if isinstance(value, list) else value
     return value
 
 
@@ -131,12 +125,18 @@ def _depth(value: Any) -> int:
 
 def _parsed(pattern: Any, is_typed: bool) -> _Pattern:
     if isinstance(pattern, PatternRow):
-        own = _parsed(pattern.get("item_ids", pattern["pattern"]), is_typed=False)
-        return own._replace(needs_steps=own.needs_steps or "median_delay" in pattern)
+        ids = pattern.get("item_ids", pattern["pattern"])
+        if "antecedent" in pattern:
+            return _Pattern(parse_parts(ids, RULE_JOINER), True, "median_delay" in pattern, False)
+        return _parsed(ids, is_typed=False)
     pattern = _plain(pattern)
     if isinstance(pattern, str | int):
         parts = parse_parts(str(pattern), STEP_JOINER)
-        return _Pattern(parts, False, len(parts) > 1, is_typed, str(pattern))
+        # In a rule, a quoted name right after the arrow may hold what looks like a step.
+        needs_steps = len(parts) > 1 and STEP_JOINER in _QUOTED.sub(
+            "", str(pattern).replace("\t", " ")
+        )
+        return _Pattern(parts, False, needs_steps, is_typed, str(pattern))
     if not isinstance(pattern, list | tuple) or not pattern or [] in pattern:
         raise UsageError(f"{pattern!r} is not a pattern.")
     if all(isinstance(step, list | tuple) for step in pattern):

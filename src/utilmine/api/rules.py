@@ -51,12 +51,12 @@ def mine_rules(run: Run) -> Patterns:
     options, chance = run.settings(RuleOptions), run.settings(BundleOptions)
     if options.per_item and options.given:
         raise UsageError("Give `per_item` or `given`, not both.")
-    if not options.per_item:
+    if options.per_item:
+        options = replace(options, max_antecedent=1)
+    else:
         run.query = run.query.with_default_top()
     if options.measure == "extra":
-        return _bundle_rules(
-            run, replace(options, max_antecedent=1) if options.per_item else options, chance
-        )
+        return _bundle_rules(run, options, chance)
     for keyword in ("per_item", "given", "alpha", "min_customers"):
         if run.is_given(keyword):
             raise UsageError(f'`{keyword}` is for the rules of bundles, not `measure="total"`.')
@@ -85,17 +85,10 @@ def _bundle_rules(run: Run, options: RuleOptions, chance: BundleOptions) -> Patt
         order = order[is_kept[order]]
         if cart or options.per_item:
             side = rules.patterns.take(order).sides()[1 if cart else 0]
-            order = order[
-                _places_in_groups(DistinctItemsets().number(side)) < (options.per_item or 1)
-            ]
-    shown = (
-        "extra_per_basket" if cart else "extra",
-        "utility",
-        "support",
-        "expected",
-        "confidence",
-    )
-    table = _tabulated(rules, data, shown)
+            places = _places_in_groups(DistinctItemsets().number(side))
+            order = order[places < (options.per_item or 1)]
+    score = "extra_per_basket" if cart else "extra"
+    table = _tabulated(rules, data, (score, "utility", "support", "expected", "confidence"))
     table = table.with_rows(table.patterns, {**table.own_columns, **columns})
     table = table.take(best_first(run, order, scores))
     run.notes += advice.on_one_consequent(table)
@@ -105,12 +98,12 @@ def _bundle_rules(run: Run, options: RuleOptions, chance: BundleOptions) -> Patt
 def _itemset_rules(run: Run, options: RuleOptions, chance: BundleOptions) -> Patterns:
     if run.query.max_length == 1:
         raise UsageError("A rule has two sides, so `max_length` must be 2 or more.")
-    data, later = read_periods(run, chance)
+    data, later = read_periods(run, chance, drops_excluded=False)
     query, shown = run.query, ("utility", "support", "confidence", "utility_confidence", "lift")
     longest = options.longest(query.max_length)
     if longest and longest < query.min_length:
         raise UsageError("`min_length` is above what the two sides may hold together.")
-    query = replace(query, min_length=max(2, query.min_length), max_length=longest, exclude=())
+    query = replace(query, min_length=max(2, query.min_length), max_length=longest)
     stop: dict[str, Any] = {}
 
     def split(top: int | None, ties: bool = False) -> tuple[PatternArrays, Iterator[Rules]]:

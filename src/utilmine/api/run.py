@@ -265,9 +265,17 @@ class Run(contextlib.ExitStack):
         return self._announce(Patterns(self._origin(**origin), blank, _streamed=count))
 
     def _item_utilities(self, table: PatternTable, data: Dataset) -> dict[bytes, Ints]:
-        parts_in = partial(table.kind.item_utilities, patterns=table.patterns, query=self.query)
-        runs = enumerate(np.split(data.total(parts_in), table.patterns.offsets[1:])[:-1])
-        return {table.patterns.tokens_of(row).tobytes(): run for row, run in runs}
+        """A single item's part is its utility, which often spares a pass over the data."""
+        patterns, threads = table.patterns, self.threads if isinstance(data, Database) else 1
+        parts, is_long = patterns.utilities.repeat(patterns.lengths), patterns.lengths > 1
+        if is_long.any():
+            long = patterns.take(np.flatnonzero(is_long))
+            parts_in = partial(
+                table.kind.item_utilities, patterns=long, query=self.query, threads=threads
+            )
+            parts[is_long.repeat(patterns.lengths)] = data.total(parts_in)
+        runs = enumerate(np.split(parts, patterns.offsets[1:])[:-1])
+        return {patterns.tokens_of(row).tobytes(): run for row, run in runs}
 
     def _origin(self, **facts: Any) -> Origin:
         facts.setdefault("stopped", self.driver.stopped)
@@ -290,6 +298,8 @@ class Run(contextlib.ExitStack):
             if not option or option.value.metavar in ("FILE", "TABLE", "ADDRESS"):
                 continue
             if option.group is RunOptions and keyword not in ("seed", "time_limit"):
+                continue
+            if keyword == "pattern":  # The rows show them, and they may be a whole result.
                 continue
             if option.value.metavar:
                 values = value if isinstance(value, list | tuple) else [value]
