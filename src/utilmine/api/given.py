@@ -15,7 +15,7 @@ from utilmine.options.query import ExplainOptions
 from utilmine.reading.saved import read_saved
 from utilmine.results.patterns import PatternList, PatternRow, Patterns
 
-_QUOTED = re.compile(r'(?<==> )"(?:[^"\\]|\\.)*"')
+_QUOTED = re.compile(r'(?<!\S)"(?:[^"\\]|\\.)*"')
 
 
 class _Pattern(NamedTuple):
@@ -132,7 +132,7 @@ def _parsed(pattern: Any, is_typed: bool) -> _Pattern:
     pattern = _plain(pattern)
     if isinstance(pattern, str | int):
         parts = parse_parts(str(pattern), STEP_JOINER)
-        # In a rule, a quoted name right after the arrow may hold what looks like a step.
+        # In a rule, a quoted name may hold what looks like a step.
         needs_steps = len(parts) > 1 and STEP_JOINER in _QUOTED.sub(
             "", str(pattern).replace("\t", " ")
         )
