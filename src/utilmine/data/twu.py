@@ -1,5 +1,7 @@
 """What the rows that hold each item amount to: the first and cheapest bounds of any search."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from utilmine.data.baskets import Baskets
@@ -16,31 +18,36 @@ BOUND, SUPPORT, FOLLOWING, _LAST_ROW = range(4)
 
 def tally_twu(data: Database, is_live: Marks, cap: int = 0, threads: int = 1) -> Ints:
     """A row of sums for each item. Only live items add to a bound, and at most `cap` a row."""
+    return _sum_rows(_tally, (len(is_live), 4), data, is_live, cap, threads)[:, :_LAST_ROW]
+
+
+def basket_twu(data: Baskets, is_live: Marks, cap: int = 0, threads: int = 1) -> Ints:
+    """The BOUND and SUPPORT columns alone, which is far quicker where no item repeats in a row."""
+    bounds = _sum_rows(_add_gains, (len(is_live),), data, is_live, cap, threads)
+    return np.array([bounds, data.item_totals[1]]).T
+
+
+def _sum_rows(
+    add_rows: Callable[..., None],
+    shape: tuple[int, ...],
+    data: Database,
+    is_live: Marks,
+    cap: int,
+    threads: int,
+) -> Ints:
+    """Run a kernel on each thread's stretch of the rows, and add up the sums that it fills."""
 
     def tally(rows: slice) -> Ints:
-        sums = np.zeros((len(is_live), 4), np.int64)
+        sums = np.zeros(shape, np.int64)
         offsets, largest = data.offsets[rows.start : rows.stop + 1], np.empty(cap, np.int64)
-        _tally(offsets, data.items, data.values, is_live, largest, sums)
+        add_rows(offsets, data.items, data.values, is_live, largest, sums)
         return sums
 
     parts = in_order(tally, thread_stretches(data.offsets, threads, len(is_live)), threads)
     total = next(parts)
     for part in parts:
         total += part
-    return total[:, :_LAST_ROW]
-
-
-def basket_twu(data: Baskets, is_live: Marks, cap: int = 0, threads: int = 1) -> Ints:
-    """The BOUND and SUPPORT columns alone, which is far quicker where no item repeats in a row."""
-
-    def tally(rows: slice) -> Ints:
-        bounds = np.zeros(len(is_live), np.int64)
-        offsets, largest = data.offsets[rows.start : rows.stop + 1], np.empty(cap, np.int64)
-        _add_gains(offsets, data.items, data.values, is_live, largest, bounds)
-        return bounds
-
-    parts = in_order(tally, thread_stretches(data.offsets, threads, len(is_live)), threads)
-    return np.array([sum(parts), data.item_totals[1]]).T
+    return total
 
 
 @kernel
