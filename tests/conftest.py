@@ -43,16 +43,6 @@ def tiny_slices(monkeypatch):
 
 
 @pytest.fixture
-def tiny_blocks(monkeypatch):
-    """Read text a few bytes at a time, once past the lines that tell its form."""
-    from utilmine.reading import delimited, sources, text
-
-    monkeypatch.setattr(sources, "_BLOCK_BYTES", 16)
-    monkeypatch.setattr(text, "_SAMPLE_BYTES", 100)
-    monkeypatch.setattr(delimited, "_CHUNK_BYTES", 1)
-
-
-@pytest.fixture
 def inline_cluster(monkeypatch):
     """An address at which tasks run in this process, on a folder cut into a few buckets."""
     from tests.test_shards import InlineCluster

@@ -591,7 +591,6 @@ def mine_sequences(
     discount: str | None = None,
     customer: str | None = None,
     time: str | Iterable[str] | None = (),
-    step: str | None = None,
     level: str | Iterable[str] | None = (),
     items: Source | None = None,
     items_key: str | None = None,
@@ -610,6 +609,7 @@ def mine_sequences(
     count: bool = False,
     case_sensitive: bool = False,
     decimal: Literal[".", ","] | None = None,
+    step: str | None = None,
     top: int | None = None,
     ties: bool = False,
     min_utility: int | float | Decimal | Fraction | str | None = None,
@@ -661,8 +661,6 @@ def mine_sequences(
         Whose purchase it was.
     time : str | Iterable[str]
         When: a timestamp, a number, or a date and then a time of day.
-    step : str
-        Make one step of each hour, day, week or month.
     level : str | Iterable[str]
         Mine these categories in place of the items. Several, finest first, mix levels.
     items : Source
@@ -699,6 +697,8 @@ def mine_sequences(
         Keep items apart that differ only in case.
     decimal : Literal[".", ","]
         The decimal mark, if ambiguous.
+    step : str
+        Make one step of each hour, day, week or month.
     top : int
         The K best. Without a minimum, 20.
     ties : bool
@@ -763,7 +763,6 @@ def mine_next_steps(
     discount: str | None = None,
     customer: str | None = None,
     time: str | Iterable[str] | None = (),
-    step: str | None = None,
     level: str | Iterable[str] | None = (),
     items: Source | None = None,
     items_key: str | None = None,
@@ -782,6 +781,7 @@ def mine_next_steps(
     count: bool = False,
     case_sensitive: bool = False,
     decimal: Literal[".", ","] | None = None,
+    step: str | None = None,
     top: int | None = None,
     ties: bool = False,
     min_utility: int | float | Decimal | Fraction | str | None = None,
@@ -834,8 +834,6 @@ def mine_next_steps(
         Whose purchase it was.
     time : str | Iterable[str]
         When: a timestamp, a number, or a date and then a time of day.
-    step : str
-        Make one step of each hour, day, week or month.
     level : str | Iterable[str]
         Mine these categories in place of the items. Several, finest first, mix levels.
     items : Source
@@ -872,6 +870,8 @@ def mine_next_steps(
         Keep items apart that differ only in case.
     decimal : Literal[".", ","]
         The decimal mark, if ambiguous.
+    step : str
+        Make one step of each hour, day, week or month.
     top : int
         The K best. Without a minimum, 20.
     ties : bool
@@ -935,7 +935,6 @@ def mine_sequence_rules(
     discount: str | None = None,
     customer: str | None = None,
     time: str | Iterable[str] | None = (),
-    step: str | None = None,
     level: str | Iterable[str] | None = (),
     items: Source | None = None,
     items_key: str | None = None,
@@ -954,6 +953,7 @@ def mine_sequence_rules(
     count: bool = False,
     case_sensitive: bool = False,
     decimal: Literal[".", ","] | None = None,
+    step: str | None = None,
     top: int | None = None,
     ties: bool = False,
     min_utility: int | float | Decimal | Fraction | str | None = None,
@@ -1007,8 +1007,6 @@ def mine_sequence_rules(
         Whose purchase it was.
     time : str | Iterable[str]
         When: a timestamp, a number, or a date and then a time of day.
-    step : str
-        Make one step of each hour, day, week or month.
     level : str | Iterable[str]
         Mine these categories in place of the items. Several, finest first, mix levels.
     items : Source
@@ -1045,6 +1043,8 @@ def mine_sequence_rules(
         Keep items apart that differ only in case.
     decimal : Literal[".", ","]
         The decimal mark, if ambiguous.
+    step : str
+        Make one step of each hour, day, week or month.
     top : int
         The K best. Without a minimum, 20.
     ties : bool
@@ -1840,7 +1840,6 @@ def read_sequences(
     discount: str | None = None,
     customer: str | None = None,
     time: str | Iterable[str] | None = (),
-    step: str | None = None,
     level: str | Iterable[str] | None = (),
     items: Source | None = None,
     items_key: str | None = None,
@@ -1859,6 +1858,7 @@ def read_sequences(
     count: bool = False,
     case_sensitive: bool = False,
     decimal: Literal[".", ","] | None = None,
+    step: str | None = None,
     group: str | None = None,
 ) -> Sequences:
     """Read customers' histories, from a table or an SPMF file, to mine them many times.
@@ -1890,8 +1890,6 @@ def read_sequences(
         Whose purchase it was.
     time : str | Iterable[str]
         When: a timestamp, a number, or a date and then a time of day.
-    step : str
-        Make one step of each hour, day, week or month.
     level : str | Iterable[str]
         Mine these categories in place of the items. Several, finest first, mix levels.
     items : Source
@@ -1928,6 +1926,8 @@ def read_sequences(
         Keep items apart that differ only in case.
     decimal : Literal[".", ","]
         The decimal mark, if ambiguous.
+    step : str
+        Make one step of each hour, day, week or month.
     group : str
         The basket's group: a column, or hour, weekday, month, quarter or year.
 

@@ -10,7 +10,7 @@ from utilmine.bundles.chance import MARGIN, expected_supports
 from utilmine.bundles.scores import ItemsetScores
 from utilmine.bundles.search import Bundles, BundleSearch
 from utilmine.data.baskets import Baskets
-from utilmine.data.calendar import times_of
+from utilmine.data.calendar import before_and_from
 from utilmine.data.money import Amounts
 from utilmine.data.patterns import PatternArrays
 from utilmine.data.runs import run_sums
@@ -105,15 +105,8 @@ def read_periods(
             raise UsageError("`exclude` leaves nothing to mine.")
     later = None
     if options.test_from:
-        times = times_of(data, "`test_from`")
-        first_later = times.names.searchsorted(np.datetime64(options.test_from.isoformat()[:19]))
-        periods = (times.codes >= 0) & (times.codes < first_later), times.codes >= first_later
-        if not all(period.any() for period in periods):
-            first, last = times.names[[0, -1]].astype("datetime64[D]")
-            raise UsageError(
-                f"`test_from` needs baskets on both sides, but they run from {first} to {last}."
-            )
-        if undated := int((times.codes < 0).sum()):
+        periods = before_and_from(data, options.test_from, "`test_from`")
+        if undated := len(data) - sum(map(np.count_nonzero, periods)):
             run.notes.append(f"Left out: {counted(undated, 'basket')} without a time.")
         data, later = (data.take(np.flatnonzero(period)) for period in periods)
     run.query = asked.for_rows(len(data))

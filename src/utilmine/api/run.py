@@ -142,15 +142,10 @@ class Run(contextlib.ExitStack):
         if mixes_levels and ("taxonomy" not in self.call.options or self.query.losses):
             who = "`losses`" if self.query.losses else self.call.command or self.call.function
             raise UsageError(f"Only itemsets mix a taxonomy's levels. For {who}, give one `level`.")
-        if isinstance(data, Database):
-            if unused := [each for each in self.reading.changed() if each != "group"]:
-                raise UsageError(f"`{unused[0]}` is for data that is not read yet.")
-            if not isinstance(data, kind):
-                raise UsageError(f"This job needs {kind.noun}s: use read_{kind.noun}s.")
-        else:
-            _ = self.cluster  # One that cannot be reached should fail before a long read.
-            with self.timing("read"):
-                data = read_database(data, self.reading, kind, needs, uses, self.threads)
+        _ = self.cluster  # One that cannot be reached should fail before a long read.
+        with self.timing("read"):
+            data = read_database(data, self.reading, kind, needs, uses, self.threads)
+        if not isinstance(self.source, Database):
             self._announce_data(data.overview)
         self.query = self.query.for_rows(len(data))
         return data

@@ -1,11 +1,13 @@
 """Grouping rows by a tag, or by a part of their time such as the weekday."""
 
+from datetime import date
 from typing import Any
 
 import numpy as np
 
 from utilmine.data.database import Database, Tags
 from utilmine.errors import InputError, UsageError
+from utilmine.runtime.jit import Marks
 
 CALENDAR_PARTS = ("hour", "weekday", "month", "quarter", "year")
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -41,6 +43,17 @@ def groups_of(data: Database, name: str | None) -> Tags:
     if name:
         raise UsageError(f"The data was read with another `group` than {name!r}.")
     raise UsageError("This needs groups. Name their column with `group`.")
+
+
+def before_and_from(data: Database, start: date, who: str) -> tuple[Marks, Marks]:
+    """The rows before a date, and those from it on. A row without a time is in neither."""
+    times = times_of(data, who)
+    first_later = times.names.searchsorted(np.datetime64(start.isoformat()[:19]))
+    periods = (times.codes >= 0) & (times.codes < first_later), times.codes >= first_later
+    if not all(period.any() for period in periods):
+        first, last = times.names[[0, -1]].astype("datetime64[D]")
+        raise UsageError(f"{who} needs baskets on both sides, but they run from {first} to {last}.")
+    return periods
 
 
 def times_of(data: Database, who: str) -> Tags:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from utilmine.errors import UsageError
 from utilmine.options.declaration import Option
 from utilmine.options.query import ExplainOptions, Query
-from utilmine.options.reading import ReadOptions
+from utilmine.options.reading import TABLE_OPTIONS, ReadOptions
 from utilmine.options.rules import BundleOptions, RuleOptions
 from utilmine.options.running import RunOptions
 from utilmine.options.statistics import ContrastOptions, DrawOptions, SampleOptions
@@ -70,8 +70,8 @@ def _call(
     return Call(function, module, command, question, options)
 
 
-_BASKETS = ReadOptions.options(without=("step", "group", "taxonomy"))
-_HISTORIES = ReadOptions.options(without=("group", "taxonomy"))
+_BASKETS = ReadOptions.options(TABLE_OPTIONS)
+_HISTORIES = [*_BASKETS, *ReadOptions.options("step")]
 _GROUP, _STEP, _TAXONOMY = map(ReadOptions.options, ("group", "step", "taxonomy"))
 
 _TOP = Query.options("top ties")

@@ -68,6 +68,13 @@ _CONDITIONS = Value(
 )
 _ENCODING = Value("str", "NAME", _encoding, "the name of an encoding, such as cp1250")
 
+# Those that `read_database` acts on whatever the job, so that every job takes them.
+TABLE_OPTIONS = """
+    basket item name utility quantity price cost discount customer time level items items_key join
+    where since until returns layout split fill_down no_header sheet encoding time_format count
+    case_sensitive decimal
+"""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ReadOptions(OptionGroup):

@@ -39,6 +39,12 @@ def read_database(
 
     Asked for any `Database`, a table gives sequences if it has a time or step but no basket option.
     """
+    if isinstance(source, Database):
+        if unused := [each for each in options.changed() if each != "group"]:
+            raise UsageError(f"`{unused[0]}` is for data that is not read yet.")
+        if not isinstance(source, kind):
+            raise UsageError(f"This job needs {kind.noun}s: use read_{kind.noun}s.")
+        return source
     wants_sequences = kind is Sequences or (
         kind is not Baskets and _suggests_steps(source, options)
     )

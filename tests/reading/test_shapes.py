@@ -14,7 +14,7 @@ import pytest
 import utilmine as um
 from benchmarks.shapes import SHAPES, in_sqlite, json_lines, padded, separated, zipped
 from tests.generate import utilities
-from tests.test_exports import singles, workbook
+from tests.reading.test_exports import singles, workbook
 from utilmine import limits
 from utilmine.reading import frames, records
 

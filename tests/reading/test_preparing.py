@@ -8,7 +8,7 @@ import pytest
 import utilmine as um
 from benchmarks.shapes import in_sqlite
 from tests.generate import as_folder
-from tests.test_exports import singles
+from tests.reading.test_exports import singles
 from utilmine.options.declaration import with_flags
 
 LINES = (

@@ -16,8 +16,8 @@ import pytest
 
 import utilmine as um
 from tests.generate import utilities
-from tests.test_exports import singles, workbook
-from tests.test_sequence_files import longest, moments, read
+from tests.reading.test_exports import singles, workbook
+from tests.reading.test_sequence_files import longest, moments, read
 
 VISITS = {
     "customer": ["a", "a", "b", "b"],

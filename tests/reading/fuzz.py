@@ -1,6 +1,6 @@
 """Feed randomly damaged files to the readers, under a memory cap. Prints the outcomes as JSON.
 
-Run `python -m tests.fuzz KIND FIRST_SEED COUNT`. Any failure but one of our errors ends it.
+Run `python -m tests.reading.fuzz KIND FIRST_SEED COUNT`. Any failure but one of our errors ends it.
 """
 
 import json

@@ -1,0 +1,11 @@
+import pytest
+
+
+@pytest.fixture
+def tiny_blocks(monkeypatch):
+    """Read text a few bytes at a time, once past the lines that tell its form."""
+    from utilmine.reading import delimited, sources, text
+
+    monkeypatch.setattr(sources, "_BLOCK_BYTES", 16)
+    monkeypatch.setattr(text, "_SAMPLE_BYTES", 100)
+    monkeypatch.setattr(delimited, "_CHUNK_BYTES", 1)
