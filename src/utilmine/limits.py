@@ -7,8 +7,9 @@ DISTINCT_ITEMS = 20_000_000
 BASKET_ITEMS = 1_000_000
 LISTED_IDS = 500_000_000  # Baskets and customers in one result of `explain`.
 LINE_BYTES = 64 * 2**20
-# Workbooks, JSON documents, and binary files that are piped or compressed, are held whole.
+# Workbooks, and binary files that are piped or compressed, are held whole.
 HELD_BYTES = 4 * 2**30
+JSON_BYTES = 2 * 2**30  # Of one document or record, which takes several times that once parsed.
 SHEET_CELLS = 100_000_000  # In the rectangle around a sheet's values. Each takes 32 bytes.
 # Sales tables shrink 3 to 30 times. Small files may do better, and do no harm.
 UNPACKED_RATIO, UNPACKED_FREE_BYTES = 200, 256 * 2**20

@@ -13,7 +13,8 @@ import utilmine as um
 from tests.generate import utilities
 from utilmine import limits
 from utilmine.data import runs
-from utilmine.reading import column, frames
+from utilmine.reading.formats import part as frames
+from utilmine.reading.table import column
 
 NAMES = ["tea", "Käse", 'Pizza 12"', "two\nlines", "a,b", '"q" \n\n r', "€"]
 ROWS = "basket,item,utility\n" + "1,a,2\n" * 40

@@ -16,7 +16,8 @@ from benchmarks.shapes import SHAPES, in_sqlite, json_lines, padded, separated, 
 from tests.generate import utilities
 from tests.reading.test_exports import singles, workbook
 from utilmine import limits
-from utilmine.reading import frames, records
+from utilmine.reading.formats import json as records
+from utilmine.reading.formats import part as frames
 
 NAMES = ["tea", "oat milk", "Käse", 'Pizza 12"', "a,b", "it's", "NA", "x\\y", "[big]", "007a"]
 BASKETS = [["tea", "jam", "oat milk"], ["tea", "jam"], ["rye bread"], ["jam", "tea", "rye bread"]]
@@ -41,7 +42,7 @@ def test_any_shape_gives_the_same_rows(save, request, monkeypatch, shape, seed):
     if seed % 2:
         request.getfixturevalue("tiny_blocks")
         monkeypatch.setattr(frames, "CHUNK_ROWS", 8)
-        monkeypatch.setattr(records, "_CHUNK_BYTES", 200)
+        monkeypatch.setattr(records, "_BATCH_BYTES", 200)
     rng, (make, options) = random.Random(seed), SHAPES[shape]
     baskets = [
         {item: rng.randint(1, 3) for item in rng.sample(NAMES, rng.randint(1, 5))}
@@ -230,7 +231,6 @@ def test_python_objects():
 
 
 def test_json_whose_types_change_late(save, monkeypatch):
-    monkeypatch.setattr(records, "_SAMPLE_RECORDS", 2)
     rows = [(1, 7, 1), (1, 7, 1), (1, "007", 1.125), ("x", 7.0, "2,5")]
     lines = [dict(zip(["basket", "item", "utility"], row, strict=True)) for row in rows]
     for content in (json_lines(lines), json.dumps(lines), pd.DataFrame(lines).to_json()):

@@ -12,7 +12,7 @@ import pytest
 
 import utilmine as um
 from tests.generate import utilities
-from utilmine.reading import frames
+from utilmine.reading.formats import part as frames
 
 HEADER = "basket,item,quantity,price"
 BODY = "1,Käse,2,1.50\n1,00123,1,0.90\n2,Käse,1,1.50\n3,NA,-1,2\n3,NA,3,2\n"

@@ -9,13 +9,14 @@ from utilmine.data.sequences import Sequences
 def read_baskets(run: Run) -> Baskets:
     """Read a sales table or an SPMF file into a database that can be mined many times.
 
-    `summary` on the result counts what was skipped. Each basket keeps its customer and group, and
-    its time if `time` is named, for the jobs that use them.
+    `summary` on the result has the `columns` that were read, and counts what was skipped. Each
+    basket keeps its customer, time and group, and any column named in `keep`. So jobs can still
+    take `where`, `since` and `until`, and can mine the baskets as sequences.
 
-    >>> um.read_baskets("examples/shop.csv", name="name")
+    >>> um.read_baskets("examples/shop.csv")
     <1,111 baskets of 24 items>
     """
-    return run.read(Baskets, uses=("group", "customer", *(["time"] if run.reading.time else [])))
+    return run.read(Baskets, uses=("group", "customer", "time"))
 
 
 @public

@@ -1,19 +1,43 @@
-"""Grouping rows by a tag, or by a part of their time such as the weekday."""
+"""The times of rows: their order, periods, and parts such as the weekday."""
 
-from datetime import date
-from typing import Any
+from datetime import UTC, date, datetime, timedelta
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from utilmine.data.database import Database, Tags
 from utilmine.errors import InputError, UsageError
-from utilmine.runtime.jit import Marks
+from utilmine.runtime.jit import Codes, Ints, Marks
 
+DAY = 86_400_000_000  # In microseconds.
 CALENDAR_PARTS = ("hour", "weekday", "month", "quarter", "year")
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
-def _calendar_groups(times: Tags, part: str) -> Tags:
+class Moments(NamedTuple):
+    """Some times, in time order. Dates are in microseconds; other times are numbers."""
+
+    ranks: Codes  # Equal for those at one instant.
+    instants: Ints  # In UTC. A time without a zone counts as that.
+    local: Ints  # On the local clock.
+    scale: int | None = None  # The decimals of numbers; None for dates.
+
+    def as_dates(self, codes: Ints, header: str) -> Tags:
+        """The local dates of rows that are at these moments, or at none where the code is -1."""
+        dates, places = np.unique(self.local if self.scale is None else [], return_inverse=True)
+        codes = np.append(places, -1)[codes] if len(dates) else np.full(len(codes), -1)
+        return Tags(dates.astype("datetime64[us]"), codes, header=header)
+
+    def since(self, bound: date, is_inclusive: bool = True) -> Marks:
+        """A bound is on the local clock, unless it has a zone. A bare date covers its day."""
+        start = bound if isinstance(bound, datetime) else datetime(*bound.timetuple()[:3])
+        elapsed = start.replace(tzinfo=start.tzinfo or UTC) - datetime(1970, 1, 1, tzinfo=UTC)
+        length = 0 if is_inclusive else 1 if isinstance(bound, datetime) else DAY
+        times = self.instants if start.tzinfo else self.local
+        return times >= elapsed // timedelta(microseconds=1) + length
+
+
+def calendar_groups(times: Tags, part: str) -> Tags:
     """Groups in time order, named like 09, Monday, 2024-01, 2024-Q1 and 2024."""
     hours, days, months = (times.names.astype(f"datetime64[{u}]").astype(int) for u in "hDM")
     spell: Any
@@ -32,24 +56,23 @@ def groups_of(data: Database, name: str | None) -> Tags:
     """The rows' groups: by a tag's role or column, by a part of the time, or else as read."""
     wanted = (name or "group").strip().casefold()
     for role, tags in data.tags.items():
-        if role != "time" and wanted in (role, tags.header.casefold()):
+        if role not in ("time", "moment") and wanted in (role, tags.header.casefold()):
             if tags.conflict:
                 raise InputError(tags.conflict)
             return tags
     if wanted in CALENDAR_PARTS:
-        return _calendar_groups(times_of(data, f"Grouping by {wanted}"), wanted)
-    if name and "group" not in data.tags:
-        raise UsageError(f"The data has no values of {name!r}. Read it with that as its `group`.")
+        return calendar_groups(times_of(data, f"Grouping by {wanted}"), wanted)
     if name:
-        raise UsageError(f"The data was read with another `group` than {name!r}.")
+        raise UsageError(f"The data has no values of {name!r}. Name it with `keep` when reading.")
     raise UsageError("This needs groups. Name their column with `group`.")
 
 
 def before_and_from(data: Database, start: date, who: str) -> tuple[Marks, Marks]:
     """The rows before a date, and those from it on. A row without a time is in neither."""
     times = times_of(data, who)
-    first_later = times.names.searchsorted(np.datetime64(start.isoformat()[:19]))
-    periods = (times.codes >= 0) & (times.codes < first_later), times.codes >= first_later
+    moments = data.tags["moment"]
+    is_later = np.append(moments.names.since(start), False)[moments.codes]
+    periods = (moments.codes >= 0) & ~is_later, is_later
     if not all(period.any() for period in periods):
         first, last = times.names[[0, -1]].astype("datetime64[D]")
         raise UsageError(f"{who} needs baskets on both sides, but they run from {first} to {last}.")

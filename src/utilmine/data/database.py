@@ -19,9 +19,9 @@ from utilmine.runtime.jit import Codes, Ints, Marks
 class Tags(NamedTuple):
     """A label for each row: `names[codes[row]]`, or none where the code is -1.
 
-    The names are a sequence of text, or for a time a sorted array of `datetime64[us]` on the local
-    clock. `conflict` describes a row whose lines disagree, which matters only to a job that uses
-    these tags. `header` is the column that they came from.
+    The names are a sequence of text; for a time, a sorted array of `datetime64[us]` on the local
+    clock; and for a moment, `Moments`. `conflict` describes a row whose lines disagree, which
+    matters only to a job that uses these tags. `header` is the column that they came from.
     """
 
     names: Any
@@ -46,7 +46,8 @@ class Database(ABC):
     scale: int
     catalog: Catalog
     summary: Summary
-    # By role: "id", "customer", "group" and "time". Without ids, rows count from 1.
+    # By role: "id", "customer", "group", "time" and "moment"; and "keep" with a number for each
+    # further column. Without ids, rows count from 1.
     tags: Mapping[str, Tags] = field(default_factory=dict, kw_only=True)
 
     def __len__(self) -> int:

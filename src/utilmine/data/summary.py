@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
 
 @dataclass
@@ -12,6 +13,9 @@ class Summary:
 
     form: str
     files: tuple[Path, ...] = ()
+    # The columns that were read, as keywords that would choose the same; and which were recognised.
+    columns: dict[str, Any] = field(default_factory=dict)
+    recognised: frozenset[str] = frozenset()
     lines: int = 0
     skipped: dict[str, int] = field(default_factory=dict)  # By reason.
     merged_lines: int = 0
@@ -20,13 +24,13 @@ class Summary:
     unlisted_items: int = 0
     lacks_quantities: bool = False
     rounded_to: int | None = None  # Decimals, if the total could not be held with more.
-    returned_value: Decimal | None = None  # Of the returns left out, and what they cancelled.
+    returned_value: Decimal | None = None  # Of all the returns, unless they were kept.
+    matched_value: Decimal | None = None  # The part of that which cancelled earlier purchases.
     remarks: list[str] = field(default_factory=list)  # On how the files were read.
     counts: Counter[tuple[str, str]] = field(default_factory=Counter)  # By noun and fate.
 
     def plus(self, other: "Summary") -> "Summary":
         """With further lines. Counts of items cannot be added, and stay as they are."""
-        values = [each.returned_value for each in (self, other) if each.returned_value is not None]
         return replace(
             self,
             lines=self.lines + other.lines,
@@ -35,10 +39,20 @@ class Summary:
             negative_lines=self.negative_lines + other.negative_lines,
             lacks_quantities=self.lacks_quantities or other.lacks_quantities,
             rounded_to=other.rounded_to if self.rounded_to is None else self.rounded_to,
-            returned_value=sum(values, Decimal(0)) if values else None,
+            returned_value=_sum(self.returned_value, other.returned_value),
+            matched_value=_sum(self.matched_value, other.matched_value),
             remarks=self.remarks + other.remarks,
             counts=self.counts + other.counts,
         )
+
+    @property
+    def choice(self) -> str:
+        """The columns as options to copy, if any was recognised."""
+        pairs = [
+            (k, v) for k, vs in self.columns.items() for v in (vs if isinstance(vs, list) else [vs])
+        ]
+        options = (f"`{k}=True`" if v is True else f'`{k}="{v}"`' for k, v in pairs)
+        return " ".join(options) if self.recognised else ""
 
     def notes(self) -> list[str]:
         counts = [
@@ -49,11 +63,17 @@ class Summary:
             (self.unlisted_items, "item", "not in the product table"),
             *((n, noun, fate) for (noun, fate), n in self.counts.items()),
         ]
-        notes = [*dict.fromkeys(self.remarks)]
+        notes = [f"columns: {self.choice}"] if self.choice else []
+        notes += dict.fromkeys(self.remarks)
         notes += [f"{counted(n, noun)} {fate}" for n, noun, fate in counts if n]
-        if self.returned_value:
-            value = self.returned_value.normalize()
-            notes.append(f"the lines left out for `returns` were worth {value:,f} in all")
+        if self.returned_value is not None:
+            fate = "were left out"
+            if self.matched_value is not None:
+                fate = f"{_shown(self.matched_value)} of that cancelled earlier purchases"
+            notes.append(
+                f"returns were worth {_shown(self.returned_value)}, and {fate}; "
+                '`returns="keep"` keeps every line'
+            )
         if self.lacks_quantities:
             notes.append("each line taken as one unit, as no `quantity` is named")
         if self.rounded_to is not None:
@@ -61,6 +81,14 @@ class Summary:
                 f"values rounded to {counted(self.rounded_to, 'decimal')} to fit exact sums"
             )
         return notes
+
+
+def _sum(one: Decimal | None, other: Decimal | None) -> Decimal | None:
+    return other if one is None else one + (other or 0)
+
+
+def _shown(value: Decimal) -> str:
+    return f"{value:,.2f}" if value % 1 else f"{int(value):,}"
 
 
 def counted(number: int, noun: str) -> str:

@@ -193,8 +193,10 @@ CALLS = {
             "What is in this data, and which threshold is sensible?",
             *(_BASKETS, _TAXONOMY, _STEP, _RESULT),
         ),
-        _call("read_baskets", "read", "", "", _BASKETS, _TAXONOMY, _GROUP),
-        _call("read_sequences", "read", "", "", _HISTORIES, _GROUP),
+        _call(
+            "read_baskets", "read", "", "", _BASKETS, _TAXONOMY, _GROUP, ReadOptions.options("keep")
+        ),
+        _call("read_sequences", "read", "", "", _HISTORIES, _GROUP, ReadOptions.options("keep")),
     ]
 }
 JOBS = {call.command: call for call in CALLS.values() if call.command}

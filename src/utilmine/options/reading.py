@@ -71,8 +71,8 @@ _ENCODING = Value("str", "NAME", _encoding, "the name of an encoding, such as cp
 # Those that `read_database` acts on whatever the job, so that every job takes them.
 TABLE_OPTIONS = """
     basket item name utility quantity price cost discount customer time level items items_key join
-    where since until returns layout split fill_down no_header sheet encoding time_format count
-    case_sensitive decimal
+    where since until status returns layout split fill_down no_header sheet encoding time_format
+    count case_sensitive decimal
 """
 
 
@@ -80,7 +80,7 @@ TABLE_OPTIONS = """
 class ReadOptions(OptionGroup):
     heading = "Reading the data"
 
-    basket: tuple[str, ...] = option(COLUMNS, "What names a basket.")
+    basket: tuple[str, ...] = option(COLUMNS, "What names a basket: a column, or the word day.")
     item: str | None = option(COLUMN, "What was bought.")
     name: str | None = option(COLUMN, "A label to show for the item.")
     utility: str | None = option(COLUMN, "The value of the line.")
@@ -95,6 +95,9 @@ class ReadOptions(OptionGroup):
     step: str | None = option(TEXT, "Make one step of each hour, day, week or month.", "1d")
     group: str | None = option(
         COLUMN, "The basket's group: a column, or hour, weekday, month, quarter or year."
+    )
+    keep: tuple[str, ...] = option(
+        COLUMNS, "A column of whole baskets, to keep for a later `where`, `by` or `group`."
     )
     level: tuple[str, ...] = option(
         COLUMNS, "Mine these categories in place of the items. Several, finest first, mix levels."
@@ -114,8 +117,10 @@ class ReadOptions(OptionGroup):
     )
     since: date | None = option(DATE, "Keep the lines from this date on.")
     until: date | None = option(DATE, "Keep the lines up to and including this date.")
-    returns: str = option(
-        choice("keep", "drop", "net"), "net cancels each against the customer's earlier purchase."
+    status: tuple[str, ...] = option(COLUMNS, "Skip the lines that it marks cancelled or void.")
+    returns: str | None = option(
+        choice("keep", "drop", "net")._replace(default=None),
+        "net, the default where it can, cancels each against the customer's earlier purchase.",
     )
     layout: str | None = option(
         choice("lines", "rows", "matrix")._replace(default=None),

@@ -1,1 +1,1 @@
-"""Turning files and data frames into encoded databases."""
+"""A table is opened in `formats/`, made into lines in `shapes/`, and encoded in `table/`."""

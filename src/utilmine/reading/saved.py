@@ -9,8 +9,8 @@ import polars as pl
 
 from utilmine.data.notation import CUT_MARK, CUT_SHEET, RULE_JOINER, STEP_JOINER, parse_parts
 from utilmine.errors import InputError
-from utilmine.reading.parts import open_parts
-from utilmine.reading.roles import ColumnRequest, fold
+from utilmine.reading.formats.opening import open_parts
+from utilmine.reading.request import ColumnRequest, fold
 from utilmine.reading.sources import Source, Workbook, open_source, paths_of
 from utilmine.reading.text import Text
 
@@ -19,7 +19,7 @@ Saved = tuple[list[list[str]], bool, bool]
 
 _SPMF_LINE = re.compile(r"(.*?)((?: #[A-Z]+: -?[\d.]+)+)\s*")
 _SPMF_ITEM = r'"(?:[^"\\]|\\.)*"|[^ {}]+'
-_REQUEST = ColumnRequest({}, ("pattern", "item_ids"), (), count=True)
+_REQUEST = ColumnRequest(needs=("pattern", "item_ids"))
 
 
 def read_saved(path: Source) -> list[Saved]:
@@ -34,19 +34,14 @@ def read_saved(path: Source) -> list[Saved]:
 
 
 def _patterns(source: Any) -> Iterator[Saved]:
-    first = source.first_lines[0] if isinstance(source, Text) else ""
-    if (is_spmf := _SPMF_LINE.fullmatch(first)) or first.startswith("{"):
-        for line in (line for block in source.blocks for line in block.splitlines()):
-            if line.strip() and is_spmf:
-                yield _from_spmf(line.decode())
-            elif line.strip():
-                row = json.loads(line)
-                yield _from_cell(row.get("item_ids") or row["pattern"], row)
+    if isinstance(source, Text) and _SPMF_LINE.fullmatch(source.first_lines[0]):
+        lines = (line for block in source.blocks for line in block.splitlines() if line.strip())
+        yield from (_from_spmf(line.decode()) for line in lines)
         return
     part = next(open_parts(source, _REQUEST, ()))
     places = {fold(header): place for place, header in enumerate(part.headers)}
     place = places["item_ids" if "item_ids" in places else "pattern"]
-    cells = [cell for chunk in part.read([place]) for cell in chunk.to_series().to_list() if cell]
+    cells = [cell for chunk in part.chunks([place]) for cell in chunk[str(place)].to_list() if cell]
     if isinstance(source, Workbook) and any(cell.endswith(CUT_MARK) for cell in cells):
         cells = _uncut(cells, source)
     yield from (_from_cell(cell, places) for cell in cells)

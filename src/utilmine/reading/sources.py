@@ -1,8 +1,9 @@
 """Opening what the user points at, and telling by its content what kind it is."""
 
+import bz2
 import contextlib
 import glob
-import importlib
+import gzip
 import io
 import lzma
 import os
@@ -14,7 +15,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -28,11 +29,12 @@ Source: TypeAlias = Any
 
 PARQUET_MARK = b"PAR1"
 _BLOCK_BYTES = 1 << 19
-_COMPRESSIONS = re.compile(
-    rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh\d1AY&SY)|(?P<lzma>\xfd7zXZ\x00)|(?P<zstd>\x28\xb5\x2f\xfd)"
+_ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # pzstd starts with the second.
+_ZIP_MARK = b"PK\x03\x04"
+_PAPERWORK = re.compile(
+    r"(readme|licen[cs]e)[^.]*(\.txt)?|.*\.(md|pdf|docx?|html?|png|jpe?g)|.*-(wal|shm)",
+    re.IGNORECASE,
 )
-_ZIP_MARK, _OLD_WORKBOOK_MARK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_PAPERWORK = re.compile(r"readme.*|licen[cs]e.*|.*\.(md|pdf|docx?|html?|png|jpe?g)", re.IGNORECASE)
 _READ_ERRORS = OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile
 
 
@@ -42,6 +44,7 @@ class Binary:
 
     path: Path
     content: Path | bytes
+    log: bytes = b""  # The write-ahead log that was zipped beside an SQLite file.
 
 
 class Parquet(Binary):
@@ -54,25 +57,24 @@ class Feather(Binary): ...
 class Sqlite(Binary): ...
 
 
-class Workbook(NamedTuple):
-    path: Path
-    content: bytes
+class Workbook(Binary): ...
 
 
 class Archive(NamedTuple):
     """A zip of several files."""
 
     path: Path
-    openers: dict[str, Callable[[], "Opened"]]
+    openers: Mapping[str, Callable[[], "Opened"]]
 
 
 class InMemory(NamedTuple):
     data: Any
 
 
-Opened: TypeAlias = Text | Binary | Workbook | Archive | InMemory
+Opened: TypeAlias = Text | Binary | Archive | InMemory
 _BINARIES = {
     PARQUET_MARK: Parquet,
+    b"\xd0\xcf\x11\xe0": Workbook,
     b"ARROW1": Feather,
     b"\xff\xff\xff\xff": Feather,
     b"SQLite format 3\0": Sqlite,
@@ -99,6 +101,13 @@ def is_folder(source: Source) -> bool:
     return is_one and os.path.isdir(paths[0])  # noqa: PTH112 (Path.is_dir can raise.)
 
 
+def can_reopen(source: Source) -> bool:
+    """Pipes, open files and iterators can be read only once."""
+    if _is_path(source):
+        return source != "-" and ((path := Path(source).expanduser()).is_file() or path.is_dir())
+    return isinstance(source, list | tuple | Mapping) or hasattr(type(source), "columns")
+
+
 def _is_path(source: Source) -> bool:
     return isinstance(source, str | os.PathLike)
 
@@ -117,7 +126,8 @@ def _matching(source: Source) -> list[Source]:
     if not isinstance(source, str) or not re.search("[*?]", source) or os.path.lexists(source):
         return [source]
     pattern = os.path.expanduser(source).replace("[", "[[]")  # noqa: PTH111
-    return sorted(glob.glob(pattern)) or [source]  # noqa: PTH207 (The pattern may be absolute.)
+    found = sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207 (It may be absolute.)
+    return [each for each in found if "**" not in source or not Path(each).is_dir()] or [source]
 
 
 def open_source(source: Source, encoding: str | None = None) -> Opened:
@@ -142,8 +152,6 @@ def _open(
     blocks = _read_blocks(path, opener)
     start = next(blocks, b"")
     blocks = chain([start], blocks)
-    if start.startswith(_OLD_WORKBOOK_MARK):
-        return Workbook(path, held(blocks))
     if not (mark := next(filter(start.startswith, [*_BINARIES, _ZIP_MARK]), None)):
         return Text(path, blocks, encoding)
     is_plain = place == "disk" and path.is_file() and starts_with(path, mark)
@@ -162,25 +170,28 @@ def _unzip(path: Path, content: Path | bytes, encoding: str | None, is_inner: bo
     size = sum(member.file_size for member in archive.filelist)
     if any(name.startswith("xl/") or name == "content.xml" for name in archive.namelist()):
         check_held(size)
-        return Workbook(path, content.read_bytes() if isinstance(content, Path) else content)
+        return Workbook(path, content)
     if is_inner:
         raise InputError(f"{path} is a zip inside another archive. Unpack it first.")
     _check_unpacked(size, sum(member.compress_size for member in archive.filelist))
-    openers: dict[str, Callable[[], Opened]] = {}
-    for member in archive.filelist:
-        name = PurePosixPath(member.filename.lstrip("/"))
-        is_hidden = any(part.startswith((".", "__MACOSX")) for part in name.parts)
-        if member.file_size and not is_hidden and not _PAPERWORK.fullmatch(name.name):
-            openers[str(name)] = partial(
-                _open, path / name, partial(archive.open, member), encoding, "zip"
-            )
-    if not openers:
+    names = [each.filename for each in archive.filelist if each.file_size]
+    names = [name for name in names if not re.search(r"(^|/)(\.[^/]|__MACOSX)", name)]
+    names = [name for name in names if not _PAPERWORK.fullmatch(Path(name).name)] or names
+
+    def open_member(name: str) -> Opened:
+        opened = _open(path / name.lstrip("/"), partial(archive.open, name), encoding, "zip")
+        if isinstance(opened, Sqlite) and f"{name}-wal" in archive.namelist():
+            opened.log = held(_read_blocks(path, partial(archive.open, f"{name}-wal")))
+        return opened
+
+    if not names:
         raise InputError(f"{path} holds no data.")
-    return Archive(path, openers) if len(openers) > 1 else openers.popitem()[1]()
+    openers = {name: partial(open_member, name) for name in names}
+    return Archive(path, openers) if len(names) > 1 else open_member(names[0])
 
 
 def check_held(size: int) -> None:
-    what = "A workbook, a JSON document, or a piped or compressed binary file holds over {} bytes"
+    what = "A workbook, or a piped or compressed binary file holds over {} bytes"
     limits.check(size, limits.HELD_BYTES, what, "Save it as a CSV or plain Parquet file.")
 
 
@@ -225,17 +236,37 @@ def _read_blocks(path: Path, opener: Callable[[], Any]) -> Iterator[bytes]:
     """The content, unpacked if it is compressed."""
     try:
         with opener() as opened:
-            file, size = _unpacked(io.BufferedReader(packed := _Counted(opened))), 0
-            while block := file.read(_BLOCK_BYTES):
+            packed, size = _Counted(opened), 0
+            for block in filter(None, _unpacked(io.BufferedReader(packed))):
                 _check_unpacked(size := size + len(block), packed.count)
                 yield block
     except (*_READ_ERRORS, RuntimeError) as error:  # The last is a zip's password or method.
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', 0) or error}.") from None
 
 
-def _unpacked(file: Any) -> Any:
-    if not (match := _COMPRESSIONS.match(file.peek(10))):
-        return file
-    if match.lastgroup == "zstd":
-        return importlib.import_module("pyarrow").CompressedInputStream(file, "zstd")
-    return importlib.import_module(str(match.lastgroup)).open(file)
+def _unpacked(file: Any) -> Iterator[bytes]:
+    start = file.peek(10)
+    if re.match(rb"BZh\d1AY&SY|\xfd7zXZ\0", start):
+        return _streams(file, bz2.BZ2Decompressor if start[:1] == b"B" else lzma.LZMADecompressor)
+    if _ZSTD.match(start):
+        import pyarrow as pa
+
+        file = pa.CompressedInputStream(file, "zstd")
+    elif start.startswith(b"\x1f\x8b"):
+        file = gzip.GzipFile(fileobj=file)
+    return iter(partial(file.read, _BLOCK_BYTES), b"")
+
+
+def _streams(file: Any, new_decompressor: Callable[[], Any]) -> Iterator[bytes]:
+    """Python's bz2 and xz files end without a word at padding or damage between two streams."""
+    packed = b""
+    while packed := packed or file.read(_BLOCK_BYTES):
+        if not (packed := packed.lstrip(b"\0")):
+            continue
+        stream = new_decompressor()
+        while not stream.eof:
+            if stream.needs_input and not (packed := packed or file.read(_BLOCK_BYTES)):
+                raise EOFError("it ends too soon")
+            yield stream.decompress(packed, _BLOCK_BYTES)
+            packed = b""
+        packed = stream.unused_data

@@ -1,0 +1,1 @@
+"""Step 2, reshape: a table of any shape into a line for each purchase."""

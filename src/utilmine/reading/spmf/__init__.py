@@ -1,0 +1,1 @@
+"""SPMF and PAMI text, which is read without Polars."""

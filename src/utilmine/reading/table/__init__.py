@@ -1,0 +1,1 @@
+"""Step 3, encode: lines into baskets or sequences."""

@@ -1,0 +1,131 @@
+"""Recognising baskets and customers: on the first rows, and then by a check of all the lines."""
+
+from operator import attrgetter
+
+import numpy as np
+import polars as pl
+
+from utilmine.data.calendar import DAY
+from utilmine.reading.formats.cells import as_text
+from utilmine.reading.formats.part import SAMPLE_ROWS
+from utilmine.reading.table.choice import Choice, MissingColumnsError
+from utilmine.reading.table.column import Column
+from utilmine.reading.table.labels import number_groups
+from utilmine.reading.table.recognise.sample import Candidate, Sample, prefer
+from utilmine.reading.table.table import Table
+from utilmine.reading.table.times import holds_dates
+from utilmine.runtime.jit import Ints
+
+SLIPS = 0.01  # The share of baskets that may have two days or customers, and still be baskets.
+_LONGEST_ORDER = DAY // 2  # It may go on past midnight.
+
+
+def recognise_basket(sample: Sample, customers: list[Candidate]) -> None:
+    """A basket groups lines, with one day and one customer. Or else it is a customer's day."""
+    choice, is_open = sample.choice, sample.is_open("basket")
+    if is_open:
+        _pick_basket(sample, sample.chosen.get("customer", customers)[:1])
+    elif "basket" in sample.chosen:
+        customers = [each for each in customers if share_mixed(sample.baskets, each.codes) <= SLIPS]
+    sample.pick("customer", customers, attrgetter("codes"))
+    has_dates = sample.days() is not None or (
+        choice.time_format or sample.request.options.time_format
+    )
+    lacks_ids = "basket" not in sample.chosen and not sample.request.has_steps
+    if lacks_ids and has_dates and "customer" in sample.chosen:
+        sample.take("basket", sample.chosen["customer"])
+        choice.has_day = True
+        choice.needs += ["customer", "time"]
+
+
+def _pick_basket(sample: Sample, customers: list[Candidate]) -> None:
+    facts = [each.codes for each in customers] + ([] if (days := sample.days()) is None else [days])
+
+    def is_one_order(column: Candidate) -> bool:
+        return all(share_mixed(column.codes, each) <= SLIPS for each in facts)
+
+    # A bare "id" or "name" has to show every sign of it.
+    bare = [each for each in sample.proposed("id") if each.share(r"\d") == 1 and each.repeats]
+    bare = [each for each in bare if each.is_in_runs and is_one_order(each)]
+    columns = [each for each in sample.proposed("basket") if each.distinct > 1 or each.share(r"\d")]
+    columns = [each for each in (*columns, *bare) if not each.is_rounded and not each.holds_dates]
+    columns = prefer(columns, lambda each: each.filled > 0.9, attrgetter("repeats"), is_one_order)
+    if sample.request.has_steps:  # There it only fills blanks, so it must be beyond doubt.
+        sample.take("basket", [*filter(is_one_order, columns)][:1])
+    elif columns:
+        # The first rows of a large, shuffled table may show no two lines of one basket.
+        is_unseen = not columns[0].repeats and len(columns[0].codes) == SAMPLE_ROWS
+        sample.pick("basket", columns, id if is_unseen else attrgetter("codes"))
+        sample.take("store", stores := sample.proposed("store")[:1])
+        facts += [each.codes for each in stores]
+        sample.choice.wants_all = not (
+            columns[0].repeats and columns[0].is_in_runs and is_one_order(columns[0])
+        )
+
+
+def share_mixed(groups: Ints, facts: Ints, tolerance: int = 0) -> float:
+    """The share of the groups whose facts differ by more than that. Either is blank at -1."""
+    is_known, count = (groups >= 0) & (facts != -1), int(groups.max(initial=0)) + 1
+    groups, facts = (groups, facts) if is_known.all() else (groups[is_known], facts[is_known])
+    some, is_mixed = np.zeros(count, np.int64), np.zeros(count, bool)
+    some[groups] = facts
+    is_mixed[groups[abs(facts - some[groups]) > tolerance]] = True
+    return float(is_mixed.mean())
+
+
+def is_in_doubt(table: Table, choice: Choice) -> bool:
+    """Ids that come back further down may have restarted. Ids that never repeat may be lines'."""
+    if "basket" not in choice.recognised or choice.has_day:
+        return False
+    ids = table["basket"]
+    codes = ids.codes[~ids.is_blank()] if ids.values.has_nulls() else ids.codes
+    return (
+        choice.wants_all or ids.values.count() == len(codes) or bool((codes[1:] < codes[:-1]).any())
+    )
+
+
+def settle_baskets(table: Table, choice: Choice) -> None:
+    """Numbers that restart take the store, the day or both."""
+    ids, stores, customers = (
+        table.columns.get(role, []) for role in ("basket", "store", "customer")
+    )
+    days = [day_column(table["time"])] if "time" in table and holds_dates(table["time"]) else []
+    if len(ids[0].codes) == ids[0].values.count():
+        may_be_lists = (
+            as_text(table["item"].values).str.contains("[,;|]").sum()
+            > len(table["item"].values) / 3
+        )
+        are_known = days and customers and not table.has_blanks("customer") and not may_be_lists
+        if are_known and number_groups(customers + days).max() + 1 < len(ids[0].codes):
+            _use(customers + days, days, table, choice)
+        return None
+    facts = [_by_line(each.values.rank("dense"), each) for each in stores + customers]
+    for keys in (ids, ids + stores, ids + days, ids + stores + days):
+        baskets = number_groups(keys).astype(np.int64)
+        baskets[table.is_blank("basket")] = -1
+        times = (
+            [_by_line(table["time"].about["local"], table["time"])]
+            if days and keys[-1] is not days[0]
+            else []
+        )
+        shares = [share_mixed(baskets, each, _LONGEST_ORDER) for each in times]
+        if max([*shares, *(share_mixed(baskets, each) for each in facts)], default=0) <= SLIPS:
+            return _use(keys, days, table, choice)
+    raise MissingColumnsError(
+        f"{ids[0].header!r} looks like the basket, but many of its ids have more than one "
+        f"{customers[0].header!r}. Name the columns that make a basket with `basket`.",
+        [f'`basket="{each.header}"`' for each in ids + customers],
+    )
+
+
+def _use(keys: list[Column], days: list[Column], table: Table, choice: Choice) -> None:
+    table.columns["basket"], choice.has_day = keys, bool(days) and keys[-1] is days[0]
+    choice.headers["basket"] = [each.header for each in (keys[:-1] if choice.has_day else keys)]
+
+
+def day_column(times: Column) -> Column:
+    return times._replace(values=times.about["local"].dt.date())
+
+
+def _by_line(numbers: pl.Series, column: Column) -> Ints:
+    return numbers.to_physical().cast(pl.Int64).fill_null(-1).to_numpy()[column.codes]
