@@ -3,29 +3,14 @@
 import io
 from datetime import datetime
 
-import openpyxl
 import polars as pl
 import pytest
 import xlwt
 
 import utilmine as um
-from tests.generate import utilities
+from tests.reading.helpers import notes, singles, workbook
 
 HEADER = ["Basket", "Item", "Utility"]
-
-
-def singles(source, **options):
-    return utilities(um.mine_itemsets(source, min_utility="1e-9", max_length=1, **options))
-
-
-def workbook(**sheets):
-    book, content = openpyxl.Workbook(), io.BytesIO()
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(content)
-    return content.getvalue()
 
 
 def test_a_workbook_with_notes_a_title_and_mixed_codes(save):
@@ -115,7 +100,7 @@ def test_a_product_table_gives_names_prices_and_categories(save):
     assert singles(lines, level="Aisle", **options) == {"Tea": 5}
     assert um.read_baskets(lines, level="Aisle", **options).summary.skipped == {"no Aisle": 1}
     assert singles(save("basket,code\n1,J\n1,J\n"), **options) == {"Jam": 8}
-    assert "one unit" in um.read_baskets(save("basket,code\n1,J\n"), **options).summary.notes()[0]
+    assert "one unit" in notes(um.read_baskets(save("basket,code\n1,J\n"), **options))
     assert singles(save("basket,code,quantity,price\n1,J,1,9\n"), **options) == {"Jam": 9}
     assert singles(save("basket,code,utility\n1,J,7\n"), **options) == {"Jam": 7}
 
@@ -176,5 +161,5 @@ def test_netting_needs_customers_and_amounts(save):
     with pytest.raises(um.InputError, match="`customer`"):
         um.read_baskets(save("basket,item,utility\n1,a,1\n"), returns="net")
     with pytest.raises(um.UsageError, match="`quantity`"):
-        um.read_baskets(save(RETURNS), returns="drop", count=True)
+        um.read_baskets(save(RETURNS), returns="drop", count=True, quantity="")
     assert um.read_sequences(save(RETURNS), returns="net").summary.negative_lines == 1

@@ -16,8 +16,7 @@ import pytest
 
 import utilmine as um
 from tests.generate import utilities
-from tests.reading.test_exports import singles, workbook
-from tests.reading.test_sequence_files import longest, moments, read
+from tests.reading.helpers import longest, moments, notes, read, singles, workbook
 
 VISITS = {
     "customer": ["a", "a", "b", "b"],
@@ -30,10 +29,6 @@ CLOCKS = [time(16), time(9), time(8), time(17, 30)]
 
 def spelled(values, form):
     return [f"{value:{form}}" for value in values]
-
-
-def notes(data):
-    return "\n".join(data.summary.notes())
 
 
 @pytest.mark.parametrize(
@@ -126,7 +121,7 @@ def test_a_blank_takes_its_baskets_value(save):
         data = um.read_sequences(source, **histories, **options)
         assert (data.values.sum(), data.summary.skipped) == (72, {"blank Email": 2})
     with pytest.raises(um.InputError, match=r"`fill_down.*`basket`"):
-        um.read_sequences(path, **histories)
+        um.read_sequences(path, **histories, basket="")
     data = um.read_baskets(path, basket="Name", group="Status", **LINE_ITEMS)
     assert (data.values.sum(), data.tags["group"].codes.tolist()) == (79, [0, 0, 1])
     paid = singles(path, basket="Name", where="Status=paid", **LINE_ITEMS)
@@ -312,8 +307,8 @@ def test_a_loss_is_no_return(save):
     for returns, values in [("drop", [-90, 6]), ("net", [-90, 4.5])]:
         data = um.read_baskets(path, **value, quantity="Qty", returns=returns)
         assert (data.values / 10**data.scale).tolist() == values
-    assert "worth -91.5 in all" in notes(um.read_baskets(path, **value, returns="drop"))
-    assert um.read_baskets(path, **value, quantity="Qty").values.tolist() == [-900, 60, -15]
+    assert "worth 91.50" in notes(um.read_baskets(path, **value, quantity="", returns="drop"))
+    assert um.read_baskets(path, **value, returns="keep").values.tolist() == [-900, 60, -15]
 
 
 def test_a_stray_far_cell_is_refused(tmp_path):

@@ -6,10 +6,9 @@ import polars as pl
 import pytest
 
 import utilmine as um
-from benchmarks.shapes import in_sqlite
 from tests.generate import as_folder
-from tests.reading.test_exports import singles
-from utilmine.options.declaration import with_flags
+from tests.reading.helpers import singles
+from tests.reading.shapes import in_sqlite
 
 LINES = (
     "order_id,item,quantity,price\n1,kettle,1,30\n2,tea,2,4\n3,kettle,1,30\n4,tea,1,4\n5,tea,9,4\n"
@@ -37,10 +36,10 @@ def test_joining_orders_and_customers(save, tiny_blocks):
 @pytest.mark.parametrize(
     ("orders", "words"),
     [
-        (ORDERS + "4;C3;2031-03-09\n", "'4' is in .* with different rows"),
+        (ORDERS + "4;C3;2031-03-09\n", "'4' is in .* with different 'customer'"),
         (ORDERS.replace("Order_ID", "no"), "shares none of 'no', 'customer'"),
         (ORDERS.replace("time", "price"), "shares 2: 'Order_ID', 'price'"),
-        (ORDERS.replace("\n", "\nX").rstrip("X"), "No line's 'Order_ID' is in"),
+        (ORDERS.replace("\n", "\nX").rstrip("X"), "No line's 'order_id' is in"),
     ],
 )
 def test_a_join_that_cannot_be_made(save, orders, words):
@@ -109,36 +108,6 @@ def test_discounts(save):
     assert singles(save(text))["a"] == 20
     with pytest.raises(um.InputError, match="Row 2, column 'off': '25' is not a rate"):
         um.read_baskets(save(text.replace("0,25", "25")), discount="off")
-
-
-@pytest.mark.parametrize(
-    ("header", "read", "flags"),
-    [
-        (
-            "InvoiceNo,StockCode,Description,Quantity,InvoiceDate,UnitPrice,CustomerID",
-            um.read_baskets,
-            "--basket InvoiceNo --item StockCode --name Description --quantity Quantity "
-            "--price UnitPrice",
-        ),
-        (
-            "Name,Id,Lineitem quantity,Lineitem name,Lineitem price,Lineitem sku,Total",
-            um.read_baskets,
-            "--basket Name --item 'Lineitem name' --quantity 'Lineitem quantity' "
-            "--price 'Lineitem price'",
-        ),
-        ("Date,Time,Transaction,Item", um.read_baskets, "--basket Transaction --count"),
-        (
-            "Order ID,Order Date,Order Time,Customer ID,Product Name,Sales",
-            um.read_sequences,
-            "--customer 'Customer ID' --time 'Order Date' --time 'Order Time' "
-            "--item 'Product Name' --utility Sales",
-        ),
-    ],
-)
-def test_missing_columns_are_all_named_with_the_likeliest(save, header, read, flags):
-    with pytest.raises(um.InputError, match=r"Name the .* column.*Name the value") as caught:
-        read(save(f"{header}\n{'7,' * header.count(',')}7\n"))
-    assert with_flags(str(caught.value)).endswith(flags)
 
 
 def test_the_command_takes_the_options(save, command):

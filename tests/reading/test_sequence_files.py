@@ -8,22 +8,9 @@ import polars as pl
 import pytest
 
 import utilmine as um
+from tests.reading.helpers import longest, moments, read
 
 MOMENTS = [datetime(2024, 1, 31, 9, 5), datetime(2024, 2, 1, 0, 30), datetime(2024, 12, 3, 13, 0)]
-
-
-def read(times, **options):
-    items = [f"{place:02}" for place in range(len(times))]
-    table = pl.DataFrame({"customer": 1, "time": times, "item": items, "utility": 1})
-    return um.read_sequences(table, **options)
-
-
-def moments(times, **options):
-    return pl.Series(read(times, **options).times).cast(pl.Datetime("us")).to_list()
-
-
-def longest(data, **query):
-    return um.mine_sequences(data, top=1, **query).to_polars()["pattern"][0].to_list()
 
 
 @pytest.mark.parametrize(
@@ -74,7 +61,7 @@ def test_an_ambiguous_column_needs_a_format(times, time_format, first):
         (["2024-02-03", "2024-02-30"], {}, "Row 2.*2024-02-30"),
         (["2024-02-03 10:61"], {}, "10:61"),
         (["soon"], {}, "'soon'.*`time_format`"),
-        (["2024-02-03"], {"time_format": "%d.%m.%Y"}, "does not fit"),
+        (["03.02.2024", "02/25/2024"], {"time_format": "%d.%m.%Y"}, "does not fit"),
         (["01/02/24"], {"time_format": "%d/%m/%Y"}, "two-digit year"),
         (["2024-02-03"], {"time_format": "%Q"}, "`time_format`"),
         ([20240203], {"step": "1d"}, "holds numbers"),

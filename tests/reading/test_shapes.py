@@ -12,24 +12,15 @@ import polars as pl
 import pytest
 
 import utilmine as um
-from benchmarks.shapes import SHAPES, in_sqlite, json_lines, padded, separated, zipped
 from tests.generate import utilities
-from tests.reading.test_exports import singles, workbook
+from tests.reading.helpers import contents, singles, workbook
+from tests.reading.shapes import SHAPES, in_sqlite, json_lines, padded, separated, zipped
 from utilmine import limits
 from utilmine.reading.formats import json as records
 from utilmine.reading.formats import part as frames
 
 NAMES = ["tea", "oat milk", "Käse", 'Pizza 12"', "a,b", "it's", "NA", "x\\y", "[big]", "007a"]
 BASKETS = [["tea", "jam", "oat milk"], ["tea", "jam"], ["rye bread"], ["jam", "tea", "rye bread"]]
-
-
-def contents(data):
-    """Each row's items and values."""
-    names = [data.catalog.ids[code] for code in data.items]
-    pairs = [*zip(names, (data.values / 10**data.scale).tolist(), strict=True)]
-    return [
-        dict(pairs[start:stop]) for start, stop in zip(data.offsets, data.offsets[1:], strict=False)
-    ]
 
 
 def counts(baskets):
@@ -88,9 +79,7 @@ def test_small_files_of_rows(save):
     assert singles(save("tea jam rye\ntea  jam\nbun tea\n", "a.txt"))["tea"] == 3
     assert singles(save("a b\ta\nb\ta\tc\nd\tc\n", "a.txt"))["a b"] == 1
     path = save(separated(padded(BASKETS)))
-    with pytest.raises(um.InputError, match='`layout="rows"`'):
-        um.read_baskets(path)
-    assert contents(um.read_baskets(path, layout="rows")) == counts(BASKETS)
+    assert contents(um.read_baskets(path)) == counts(BASKETS)
     assert len(um.read_baskets([path, save(separated(BASKETS), "b.csv")], layout="rows")) == 8
     assert singles(path, layout="rows", items={n: 2.5 for b in BASKETS for n in b})["tea"] == 7.5
 
@@ -107,7 +96,7 @@ def test_small_files_of_rows(save):
     ],
 )
 def test_a_table_is_not_taken_for_rows(save, content):
-    with pytest.raises(um.InputError, match="Name the basket column"):
+    with pytest.raises(um.InputError, match=r"Name the (basket|item) column"):
         um.read_baskets(save(content, "input.txt"))
 
 
@@ -173,8 +162,8 @@ def test_a_matrix_of_quantities(save):
     found = um.mine_itemsets(path, layout="matrix", items=prices, min_length=2, min_support=2)
     assert utilities(found) == {"jam tea": 24}
     assert "1 row skipped: no items" in found.notes
-    with pytest.raises(um.InputError, match="Row 302, column 'jam': '2' is not 0 or 1"):
-        um.read_baskets(save("tea,jam\n" + "1,0\n" * 300 + "1,2\n"))
+    with pytest.raises(um.InputError, match="Row 1,302, column 'jam': '2' is not 0 or 1"):
+        um.read_baskets(save("tea,jam\n" + "1,0\n" * 1300 + "1,2\n"))
     with pytest.raises(um.InputError, match="column 'shop': 'north' is not a quantity"):
         um.read_baskets(save("tea,shop\n1,north\n1,south\n"), layout="matrix")
     path = save("customer,time,tea,jam\nann,1,2,0\nann,2,0,3\n")
@@ -225,12 +214,12 @@ def test_python_objects():
     assert singles([{"a": 2}, {"a": 1, "b": 1}], layout="matrix") == {"a": 3, "b": 1}
     table = [(1, "a", 2.5), (1, "b", 1)]
     assert singles(table, no_header=True, basket=1, item=2, utility=3) == {"a": 2.5, "b": 1}
-    for rows in (table, np.eye(3, dtype=int), [[("a", 3), ("b", 2)], [("a", 1)]]):
+    for rows in (table, np.eye(3, dtype=int).tolist(), [[("a", 3), ("b", 2)], [("a", 1)]]):
         with pytest.raises(um.InputError, match="rows of a table"):
             um.read_sequences(rows)
 
 
-def test_json_whose_types_change_late(save, monkeypatch):
+def test_json_whose_types_change_late(save):
     rows = [(1, 7, 1), (1, 7, 1), (1, "007", 1.125), ("x", 7.0, "2,5")]
     lines = [dict(zip(["basket", "item", "utility"], row, strict=True)) for row in rows]
     for content in (json_lines(lines), json.dumps(lines), pd.DataFrame(lines).to_json()):

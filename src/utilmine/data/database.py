@@ -98,7 +98,7 @@ class Database(ABC):
         return list(map(str, range(1, len(self) + 1)))
 
     def translated(self, patterns: PatternArrays, catalog: Catalog) -> tuple[Self, PatternArrays]:
-        """This data with every item of another catalog's patterns, and those in its own codes."""
+        """Recode patterns from other data to this data's item codes, adding unknown items."""
         used, places = np.unique(patterns.tokens & ITEM_BITS, return_inverse=True)
         extended, codes = self.catalog.extended([catalog.ids[code] for code in used])
         tokens: Any = codes[places] | (patterns.tokens & SAME_PART)

@@ -46,6 +46,10 @@ class Summary:
         )
 
     @property
+    def is_spmf(self) -> bool:
+        return self.form != "table"
+
+    @property
     def choice(self) -> str:
         """The columns as options to copy, if any was recognised."""
         pairs = [

@@ -76,7 +76,7 @@ def _read(
         data = read_spmf(opened, form, threads)
     else:
         refuse_after_fork()
-        from utilmine.reading.table.encode import read_tables
+        from utilmine.reading.table.read import read_tables
 
         reopen = open_all if all(map(can_reopen, sources)) else None
         names_parts = max(len(sources), len(options.sheet)) > 1
@@ -110,7 +110,7 @@ def _form_to_read(text: Text, request: ColumnRequest) -> SpmfForm | None:
     harmless |= {"returns"} if options.returns == "keep" else set()
     unused = [name for name in options.changed() if name not in harmless]
     if not form.has_values and not form.is_sequences:
-        has_header = request.score(text.first_lines[0].split())[0] > 1
+        has_header = request.matches(text.first_lines[0].split()) > 1
         return None if unused or request.has_steps or has_header else form
     if unused:
         raise UsageError(f"`{unused[0]}` is for tables, but {text.path} holds {form}.")

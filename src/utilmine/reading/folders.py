@@ -27,7 +27,8 @@ from utilmine.reading.table import labels
 from utilmine.reading.table.checks import joiner_in_items
 from utilmine.reading.table.choice import Choice
 from utilmine.reading.table.column import AmbiguityError
-from utilmine.reading.table.encode import encode, joined, may_net, note_choice
+from utilmine.reading.table.encode import encode
+from utilmine.reading.table.read import joined, may_net, note_choice
 from utilmine.reading.table.recognise.roles import choose_columns
 from utilmine.reading.table.table import NoRowsError, read_table
 from utilmine.reading.table.values import settle_numbers

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import chain, islice, pairwise
 from typing import TypeAlias
 
-from utilmine.reading.words import roles_of
+from utilmine.reading.words import count_roles, roles_of
 
 Rows: TypeAlias = Sequence[Sequence[str]]
 
@@ -137,7 +137,7 @@ def are_baskets(rows: Rows, is_spaced: bool) -> bool:
     moving, firsts = {item for item in places if places[item] > 1}, {row[0] for row in rows}
     # Many first cells that are never found elsewhere may be the buyers' names.
     items_move = bool(moving & firsts if 2 * len(firsts) >= _MANY_ROWS else moving)
-    is_table = (len(rows[0]) > 2 and all(map(roles_of, rows[0]))) or not _first_recurs(rows)
+    is_table = (count_roles(rows[0]) > 2 and all(map(roles_of, rows[0]))) or not _first_recurs(rows)
     return not is_table and (is_spaced or (len(widths) > 1 and items_move))
 
 

@@ -100,20 +100,22 @@ class ColumnRequest:
             return [] if role in self.absent else places
         return proposed(role, headers)[:1]
 
+    def matches(self, headers: Sequence[str]) -> int:
+        return len(self.sought.intersection(map(fold, headers)))
+
     def score(self, headers: Sequence[str]) -> tuple[int, int, int]:
-        """How well a row suits as the header: by the names sought, its words, and its width."""
+        """How well a row suits as the header: by the names given, its words, and its width."""
         present = set(map(fold, headers))
-        matches = len(self.sought & present - self.keys)
-        if self.keys:
-            matches = 2 * matches + (not self.keys.isdisjoint(present))
+        named = len(self.names_of(*self.named) & present - self.keys)
+        named = 2 * named + (not self.keys.isdisjoint(present))
+        words = len(self.sought & present - self.keys) + count_roles(headers)
         # Three fields tell a header from a title; counting more would favour data lines.
-        return matches, count_roles(headers), min(3, sum(1 for each in headers if each.strip()))
+        return named, words, min(3, sum(1 for each in headers if each.strip()))
 
     def is_header(self, row: Sequence[str]) -> bool:
         """Whether the row is so like a header that the rows below need not be looked at."""
-        matches, roles, _ = self.score(row)
         has_named = self.names_of(*self.named) <= set(map(fold, row))
-        return has_named and (matches >= 3 or roles >= 4)
+        return has_named and (self.matches(row) >= 3 or count_roles(row) >= 4)
 
 
 def _level_roles(options: ReadOptions) -> dict[str, list[str]]:

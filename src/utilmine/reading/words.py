@@ -17,10 +17,10 @@ _LONGEST_HEADER = 80
 # the meanings of each group before the last, and may have those of the last too.
 _FORMS = {
     "basket": [
-        "order; id name sales deal",
+        "order invoice; id name sales deal",
         "deal; id sales",
         "sales; id; ",
-        "order deal; id; ? customer",
+        "order invoice deal; id; ? customer",
     ],
     "item": [
         "item stock sku; id sku; ",
@@ -36,14 +36,23 @@ _FORMS = {
         "user; id; ",
         "contact; customer user order id",
         "customer user; name order",
-        "customer; id; ?",
+        "customer user; id; ?",
     ],
-    "time": ["order deal sales; date clock made; id", "date clock made; id line item"],
+    "time": [
+        "order; date clock made; id sales deal",
+        "invoice deal sales; date clock made; id",
+        "date clock; made id line item",
+        "made; ",
+        "date clock; ?",
+    ],
     "quantity": ["quantity; sum total order deal sales item line net", "sum; item order sales"],
     "price": ["price; unit item line order sales net gross", "unit; sum total sales price; net"],
-    "utility": ["sales total sum net gross; price line item order deal"],
+    "utility": ["sales total sum net gross; price line item order invoice deal"],
     "profit": ["profit; total sum net gross line item order"],
-    "status": ["status; order deal item line name other ?", "void; order item line date status"],
+    "status": [
+        "status; order invoice deal sales item line name other ?",
+        "void; order item line date status",
+    ],
     "store": ["store; id sales", "store; name sales"],
     "id": ["id name; "],
 }

@@ -13,6 +13,7 @@ from utilmine.reading.formats import part as parts
 from utilmine.reading.formats.cells import ListLike, as_dicts, field_of, from_objects, keys_of
 from utilmine.reading.formats.part import SAMPLE_ROWS, Cells, Grid, Part, in_chunks, typed_part
 from utilmine.reading.request import ColumnRequest
+from utilmine.reading.words import count_roles
 
 _Batches = Iterable[list[Any]]
 
@@ -26,8 +27,13 @@ def open_mapping(data: Mapping[Any, Any], request: ColumnRequest) -> Part:
     keys, values = [*data], [*data.values()]
     if {"columns", "data"} <= data.keys():  # As pandas writes with orient="split".
         return open_columns([*map(str, data["columns"])], _columns_of(data["data"]))
-    names_columns = max(request.score([*map(str, keys[:SAMPLE_ROWS])])[:2]) > 1
-    if not any(isinstance(each, ListLike | Mapping) for each in values) and not names_columns:
+    headers = [*map(str, keys[:SAMPLE_ROWS])]
+    # Products may be called "book" and "ticket", but hardly most of them.
+    names_columns = request.matches(headers) > 1 or count_roles(headers) > max(1, len(keys) / 4)
+    if (
+        not any(isinstance(each, ListLike | Mapping) for each in values)
+        and request.matches(headers) < 2
+    ):
         return open_columns(["item", "price"], [*map(from_objects, (keys, values))])
     if not all(map(_is_flat, values[:SAMPLE_ROWS])):
         return open_columns([""], [from_objects([data])])._replace(grid=None)

@@ -13,7 +13,7 @@ from utilmine.reading.formats.memory import open_in_memory
 from utilmine.reading.formats.parquet import ParquetFiles, open_feather
 from utilmine.reading.formats.part import Part
 from utilmine.reading.formats.sqlite import table_openers
-from utilmine.reading.request import ColumnRequest, fold
+from utilmine.reading.request import NUMBER_ROLES, ColumnRequest, fold
 from utilmine.reading.sources import Archive, Feather, InMemory, Opened, Sqlite, Workbook
 from utilmine.reading.text import Text
 
@@ -76,17 +76,23 @@ def _picked(
             failures.append(error)
     if not parts:
         raise failures[-1]
-    scores = {name: request.score(part.headers) for name, part in parts.items()}
-    # Of two with the columns sought, the one with further likely headers is no better a choice.
-    scores = {name: (n, 0 if n > 1 else roles, min(2, w)) for name, (n, roles, w) in scores.items()}
+    scores = {name: _promise(part.headers, request) for name, part in parts.items()}
     best = [name for name in parts if scores[name] == max(scores.values())]
-    if len(best) > 1 and scores[best[0]] > (0, 0, 1):
+    if len(best) > 1 and scores[best[0]] > (0, 0, 0, 1):
         raise UsageError(
             f"Several {noun}s of {path} could hold the lines: {', '.join(map(repr, best))}. "
             "Pick with `sheet`; repeat it to read more than one."
         )
     remarks = [f"read the {noun} {best[0]!r} of {path.name}"] if len(openers) > 1 else []
     return [parts[best[0]].noting(remarks)]
+
+
+def _promise(headers: list[str], request: ColumnRequest) -> tuple[int, ...]:
+    """Of two tables that could both be the lines, the one with more columns is no better."""
+    named, _, width = request.score(headers)
+    needed = sum(bool(request.likely(role, headers)) for role in request.needs)
+    has_value = any(request.likely(role, headers) for role in NUMBER_ROLES[:3])
+    return named, needed, has_value, min(width, 2)
 
 
 def _name_among(names: list[str], noun: str, wanted: str) -> str:

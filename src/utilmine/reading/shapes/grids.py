@@ -16,7 +16,7 @@ from utilmine.reading.formats.part import ROW_NUMBERS, Cells, Grid, Part
 from utilmine.reading.layouts import filled
 from utilmine.reading.request import BASKET_ROLES, ColumnRequest, fold
 from utilmine.reading.shapes.lists import Shaping, as_id_header, with_lists_opened
-from utilmine.reading.words import TOTAL, roles_of
+from utilmine.reading.words import TOTAL, meanings_of, roles_of
 from utilmine.runtime.jit import Marks
 
 _PRESENT = r"true|t|yes|y|x|1|1\.0"
@@ -104,21 +104,20 @@ def _is_label(plan: _Plan, place: int) -> bool:
     """Whether a column of a matrix is about its rows. A basket or a date can be bought too."""
     header = fold(plan.headers[place])
     is_likely = roles_of(header).keys() & _LABEL_ROLES or header == "group"
-    if place and not is_likely:
+    if not (is_likely or place == 0):
         return False
     cells = plan.cells(place)
-    is_text = not all(
-        layouts.is_numeric(c) or re.fullmatch(f"{_ABSENT}|{_PRESENT}", c.lower()) for c in cells
-    )
-    if not place and _INDEX.fullmatch(header):
+    if place == 0 and _INDEX.fullmatch(header):
         return True
-    if is_likely:
-        return not layouts.are_flags(cells) and (is_text or all(map(_is_bought, cells[1:])))
-    are_ids = all(re.search(r"[^\d.,]|^\d{4,}$", cell) for cell in cells)
+    if layouts.are_flags(cells):
+        return False
     is_counted = len(cells) > 2 and layouts.counts_up(cells)
-    return is_counted or (
-        are_ids and len(set(cells)) == len(cells) and not layouts.are_flags(cells)
-    )
+    are_texts = [not re.fullmatch(rf"[\d.,]+|{_ABSENT}|{_PRESENT}", c.lower()) for c in cells]
+    if is_likely:
+        says_so = place == 0 or header in BASKET_ROLES or "id" in meanings_of(header)
+        return any(are_texts) or (says_so and (is_counted or all(map(_is_bought, cells))))
+    are_ids = all(are_texts) or all(re.fullmatch(r"\d{4,}", cell) for cell in cells)
+    return is_counted or (are_ids and len(set(cells)) == len(cells))
 
 
 def _holds_baskets(name: str, grid: Grid, request: ColumnRequest) -> bool:

@@ -1,6 +1,7 @@
 """Records with their lines inside. Fields become columns, such as lines.price."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -34,6 +35,11 @@ class _Field(NamedTuple):
     path: _Path
     lists: tuple[_Path, ...]  # The lists of records that it lies in, outermost first.
     name: str
+
+    @property
+    def depth(self) -> int:
+        """How many names lead to it from its innermost list."""
+        return len(self.path) - (len(self.lists[-1]) if self.lists else 0)
 
     def spellings(self) -> set[str]:
         """A field may be named with any end of its path."""
@@ -173,14 +179,20 @@ def _lists_of_lines(
 def _name(lists: tuple[_Path, ...], fields: list[_Field]) -> str:
     """The name of the innermost list."""
     inside = next(each for each in fields if each.lists == lists)
-    return inside.name.rsplit(".", len(inside.path) - len(lists[-1]))[0].rpartition(".")[2]
+    return inside.name.rsplit(".", inside.depth)[0].rpartition(".")[2]
 
 
 def _headers(
     fields: list[_Field], depth: int, request: ColumnRequest, is_wrapper: bool
 ) -> list[str]:
     """A name that an order and its lines both have goes to the one that suits its role."""
-    headers = [each.name for each in fields]
+    # Without the names of its lists, a field's own words can be recognised.
+    shorts = [".".join(each.name.split(".")[-each.depth :]) for each in fields]
+    counts = Counter(shorts)
+    headers = [
+        short if counts[short] == 1 and roles_of(short).keys() - {"id"} else each.name
+        for short, each in zip(shorts, fields, strict=True)
+    ]
     of_lines = request.names_of(
         "item", "name", "level", *NUMBER_ROLES, *filter(is_level, request.named)
     )

@@ -7,6 +7,7 @@ from utilmine.reading.request import ColumnRequest
 from utilmine.reading.shapes.grids import grid_as_lines
 from utilmine.reading.shapes.lists import Shaping, as_list_table, with_lists_opened
 from utilmine.reading.shapes.nested import unnested
+from utilmine.reading.words import count_roles
 
 
 def as_lines(part: Part, shaping: Shaping) -> Part:
@@ -24,10 +25,13 @@ def as_lines(part: Part, shaping: Shaping) -> Part:
 
 def _has_item_column(part: Part, request: ColumnRequest) -> bool:
     """A row of items may happen to look like a header, but then flags or those items come below."""
-    matches, roles, _ = request.score(part.headers)
     if "item" in request.named or not (places := request.likely("item", part.headers)):
         return "item" in request.named
-    if request.places_of("item", part.headers) and matches > 1:
+    if request.places_of("item", part.headers) and request.matches(part.headers) > 1:
         return True
     cells = as_text(plain(part.sample(places)[0].head(200), "", False)).drop_nulls().to_list()
-    return roles > 2 and not are_flags(cells) and set(cells).isdisjoint(part.headers)
+    return (
+        count_roles(part.headers) > 2
+        and not are_flags(cells)
+        and set(cells).isdisjoint(part.headers)
+    )

@@ -121,7 +121,8 @@ def _dates(dates: pl.DataFrame) -> pl.DataFrame:
     """Each part's dates in the order of day, month and year that fits the most of them."""
     text = (
         dates["text"].str.normalize("NFKC").str.to_lowercase()
-        .str.replace_all(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(\d)(st|nd|rd|th)\b|\bat$", "${2}")
+        .str.replace_all(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|星期.|\(.\)|\bat$", "")
+        .str.replace(r"(\d)(st|nd|rd|th)\b", "${1}")
         .str.replace(r"([a-z]{3})[a-z]+", "${1}")
         .str.replace_all(r"[-/.,\s年月日]+", "-").str.strip_chars("-")
     )  # fmt: skip

@@ -7,6 +7,7 @@ from utilmine.data.money import Amounts, summable
 from utilmine.errors import UsageError
 from utilmine.options.reading import ReadOptions
 from utilmine.reading.request import NUMBER_ROLES
+from utilmine.reading.table.choice import Choice
 from utilmine.reading.table.numbers import (
     Numbers,
     as_amounts,
@@ -35,15 +36,17 @@ def has_returns(table: Table) -> bool:
     return "quantity" in table and bool((table["quantity"].about["number"] < 0).any())
 
 
-def line_values(table: Table, options: ReadOptions, returns: str, counts: bool) -> Amounts:
-    """Utility, or quantity × (price − cost); or 1 if it `counts`. Returns may leave the table."""
-    if (counts or "utility" in table) and (returns == "keep" or not has_returns(table)):
-        has_quantities = bool(table.columns.pop("quantity", None))  # It only tells the returns.
-    else:
-        has_quantities = "quantity" in table
+def line_values(table: Table, choice: Choice, options: ReadOptions) -> Amounts:
+    """Utility, or quantity × (price − cost), or else 1. Returns may leave the table."""
+    returns, has_quantities = (
+        options.returns or _default_for_returns(table, choice),
+        "quantity" in table,
+    )
+    if (choice.counts or "utility" in table) and (returns == "keep" or not has_returns(table)):
+        table.columns.pop("quantity", None)  # It only tells the returns.
     factors = _read_factors(table)
-    table.summary.lacks_quantities = "price" in factors and "quantity" not in factors
-    values = None if counts or not factors else _worth(factors)
+    table.summary.lacks_quantities = "price" in factors and not has_quantities
+    values = None if choice.counts or not factors else _worth(factors)
     if returns != "keep" and not has_quantities and "utility" not in factors:
         raise UsageError(
             "`returns` needs `quantity` or `utility`, to tell which lines are returns."
@@ -56,6 +59,17 @@ def line_values(table: Table, options: ReadOptions, returns: str, counts: bool) 
             )
         values = without_returns(table, values, units, returns == "net", options.case_sensitive)
     return values or Amounts(np.ones(len(table["item"].codes), np.int64), 0)
+
+
+def _default_for_returns(table: Table, choice: Choice) -> str:
+    """They are netted if customers and times are known. None is ever counted as a sale."""
+    if not has_returns(table):
+        return "keep"
+    if not {"customer", "time"} <= choice.headers.keys():
+        return "drop" if choice.counts else "keep"
+    if unsure := [role for role in ("customer", "time") if role in choice.rivals]:
+        raise choice.question(unsure)
+    return "net"
 
 
 def _read_factors(table: Table) -> dict[str, Numbers]:

@@ -11,12 +11,13 @@ from utilmine.reading.formats.part import SAMPLE_ROWS
 from utilmine.reading.table.choice import Choice, MissingColumnsError
 from utilmine.reading.table.column import Column
 from utilmine.reading.table.labels import number_groups
-from utilmine.reading.table.recognise.sample import Candidate, Sample, prefer
+from utilmine.reading.table.recognise.sample import Candidate, Sample, grouped, prefer
 from utilmine.reading.table.table import Table
 from utilmine.reading.table.times import holds_dates
-from utilmine.runtime.jit import Ints
+from utilmine.runtime.jit import Ints, Marks
 
-SLIPS = 0.01  # The share of baskets that may have two days or customers, and still be baskets.
+SLIPS = 0.02  # The share of baskets that may have two days or customers, and still be baskets.
+_LONGEST_COUNTER = 15  # Characters. An id with more is not one that restarts.
 _LONGEST_ORDER = DAY // 2  # It may go on past midnight.
 
 
@@ -40,37 +41,52 @@ def recognise_basket(sample: Sample, customers: list[Candidate]) -> None:
 
 def _pick_basket(sample: Sample, customers: list[Candidate]) -> None:
     facts = [each.codes for each in customers] + ([] if (days := sample.days()) is None else [days])
+    stores = sample.proposed("store")[:1]
 
     def is_one_order(column: Candidate) -> bool:
         return all(share_mixed(column.codes, each) <= SLIPS for each in facts)
+
+    def is_one_order_a_day(column: Candidate) -> bool:
+        keys = [column.codes, *facts[len(customers) :], *(each.codes for each in stores)]
+        return all(share_mixed(grouped(keys), each.codes) <= SLIPS for each in customers)
 
     # A bare "id" or "name" has to show every sign of it.
     bare = [each for each in sample.proposed("id") if each.share(r"\d") == 1 and each.repeats]
     bare = [each for each in bare if each.is_in_runs and is_one_order(each)]
     columns = [each for each in sample.proposed("basket") if each.distinct > 1 or each.share(r"\d")]
     columns = [each for each in (*columns, *bare) if not each.is_rounded and not each.holds_dates]
-    columns = prefer(columns, lambda each: each.filled > 0.9, attrgetter("repeats"), is_one_order)
+    columns = prefer(
+        columns,
+        lambda each: each.filled > 0.9,
+        attrgetter("repeats"),
+        is_one_order,
+        is_one_order_a_day,
+    )
     if sample.request.has_steps:  # There it only fills blanks, so it must be beyond doubt.
         sample.take("basket", [*filter(is_one_order, columns)][:1])
     elif columns:
         # The first rows of a large, shuffled table may show no two lines of one basket.
         is_unseen = not columns[0].repeats and len(columns[0].codes) == SAMPLE_ROWS
         sample.pick("basket", columns, id if is_unseen else attrgetter("codes"))
-        sample.take("store", stores := sample.proposed("store")[:1])
+        sample.take("store", stores)
         facts += [each.codes for each in stores]
         sample.choice.wants_all = not (
             columns[0].repeats and columns[0].is_in_runs and is_one_order(columns[0])
         )
 
 
-def share_mixed(groups: Ints, facts: Ints, tolerance: int = 0) -> float:
-    """The share of the groups whose facts differ by more than that. Either is blank at -1."""
+def share_mixed(groups: Ints, facts: Ints) -> float:
+    return float(_are_mixed(groups, facts).mean())
+
+
+def _are_mixed(groups: Ints, facts: Ints, tolerance: int = 0) -> Marks:
+    """The groups whose facts differ by more than that. Either is blank at -1."""
     is_known, count = (groups >= 0) & (facts != -1), int(groups.max(initial=0)) + 1
     groups, facts = (groups, facts) if is_known.all() else (groups[is_known], facts[is_known])
     some, is_mixed = np.zeros(count, np.int64), np.zeros(count, bool)
     some[groups] = facts
     is_mixed[groups[abs(facts - some[groups]) > tolerance]] = True
-    return float(is_mixed.mean())
+    return is_mixed
 
 
 def is_in_doubt(table: Table, choice: Choice) -> bool:
@@ -84,7 +100,7 @@ def is_in_doubt(table: Table, choice: Choice) -> bool:
     )
 
 
-def settle_baskets(table: Table, choice: Choice) -> None:
+def check_all_baskets(table: Table, choice: Choice) -> None:
     """Numbers that restart take the store, the day or both."""
     ids, stores, customers = (
         table.columns.get(role, []) for role in ("basket", "store", "customer")
@@ -99,27 +115,49 @@ def settle_baskets(table: Table, choice: Choice) -> None:
         if are_known and number_groups(customers + days).max() + 1 < len(ids[0].codes):
             _use(customers + days, days, table, choice)
         return None
-    facts = [_by_line(each.values.rank("dense"), each) for each in stores + customers]
-    for keys in (ids, ids + stores, ids + days, ids + stores + days):
-        baskets = number_groups(keys).astype(np.int64)
-        baskets[table.is_blank("basket")] = -1
-        times = (
-            [_by_line(table["time"].about["local"], table["time"])]
-            if days and keys[-1] is not days[0]
-            else []
-        )
-        shares = [share_mixed(baskets, each, _LONGEST_ORDER) for each in times]
-        if max([*shares, *(share_mixed(baskets, each) for each in facts)], default=0) <= SLIPS:
-            return _use(keys, days, table, choice)
+    may_restart = as_text(ids[0].values.head(100)).str.len_chars().le(_LONGEST_COUNTER).any()
+    tries = [(ids, []), (ids + stores, []), (ids, days), (ids + stores, days)]
+    for keys, day in tries if may_restart else tries[:1]:
+        if _are_orders(keys + day, table, has_day=bool(day), is_counter=may_restart):
+            return _use(keys + day, days, table, choice)
     raise MissingColumnsError(
-        f"{ids[0].header!r} looks like the basket, but many of its ids have more than one "
-        f"{customers[0].header!r}. Name the columns that make a basket with `basket`.",
-        [f'`basket="{each.header}"`' for each in ids + customers],
+        f"{ids[0].header!r} looks like the basket, but its ids have several days, stores or "
+        "customers. Name the columns that make a basket with `basket`.",
+        [f'`basket="{ids[0].header}"`'],
     )
 
 
+def _are_orders(keys: list[Column], table: Table, has_day: bool, is_counter: bool) -> bool:
+    """Whether each group has one day and one customer. Only a sure order may have two stores."""
+    groups = number_groups(keys).astype(np.int64)
+    groups[keys[0].is_blank()] = -1
+    columns = {role: table[role] for role in ("customer", "store") if role in table}
+    mixed = {r: _are_mixed(groups, _by_line(c.values.rank("dense"), c)) for r, c in columns.items()}
+    has_clock = False
+    if "time" in table and holds_dates(table["time"]):
+        times = [
+            _by_line(each.about["local"], each)
+            for each in table.columns["time"]
+            if "local" in each.about
+        ]
+        if is_counter and not has_day and _are_mixed(groups, times[0], 2 * DAY).any():
+            return False
+        mixed["time"] = _are_mixed(groups, times[0], _LONGEST_ORDER) & (not has_day)
+        has_clock = bool((times[-1][:SAMPLE_ROWS] % DAY).any())
+        if has_clock and "store" in mixed:
+            mixed["store"] &= _are_mixed(groups, times[-1])
+    if "customer" in mixed and not has_clock:
+        mixed.pop("store", None)
+    return all(each.mean() <= SLIPS for each in mixed.values())
+
+
 def _use(keys: list[Column], days: list[Column], table: Table, choice: Choice) -> None:
-    table.columns["basket"], choice.has_day = keys, bool(days) and keys[-1] is days[0]
+    choice.has_day = bool(days) and keys[-1] is days[0]
+    # A line with a receipt's number is a sale, even if it lacks the store or the day.
+    others = [each._replace(values=as_text(each.values).fill_null("")) for each in keys[1:]]
+    table.columns["basket"] = [keys[0], *others]
+    if choice.has_day and "time" in choice.rivals:
+        raise choice.question(["time"])
     choice.headers["basket"] = [each.header for each in (keys[:-1] if choice.has_day else keys)]
 
 

@@ -39,7 +39,8 @@ def recognise_value(sample: Sample) -> None:
         if prices and quantity:
             amounts = [each for each in amounts if _fits(each, prices[0], quantity)]
         if amounts and not named - {"quantity"} and not (named and prices):
-            sample.pick("utility", prefer(amounts, *_NET_FIRST), _NUMBERS)
+            amounts = prefer(amounts, *_NET_FIRST)
+            sample.pick("utility", prefer(amounts, lambda c: _is_net(c, amounts)), _NUMBERS)
         elif prices:
             sample.pick("price", prices, _NUMBERS)
         elif named - {"quantity"}:
@@ -68,15 +69,17 @@ def _may_be_money(column: Candidate) -> bool:
 
 
 def _quantities(sample: Sample) -> list[Candidate]:
-    """An "amount" is one if it is small and whole, beside a price that it is no multiple of."""
-    prices = [each.numbers for each in sample.proposed("price") if each.holds_numbers]
+    """An "amount" is one if it is small and whole, beside money that it is no multiple of."""
 
     def is_count(column: Candidate) -> bool:
-        if not prices or np.nansum(column.numbers % 1):
+        others = sample.proposed("price") + sample.proposed("utility")
+        money = _of_lines(sample, [each for each in others if "quantity" not in each.ranks])
+        if not money or np.nansum(column.numbers % 1):
             return False
         with np.errstate(all="ignore"):
-            is_multiple = np.round(column.numbers / prices[0], 2) % 1 == 0
-        is_small = np.nanmedian(column.numbers) < max(10, np.nanmedian(prices[0]) / 2)
+            ratios = np.round(column.numbers / money[0].numbers, 2)
+            is_multiple = (ratios % 1 == 0) & (ratios >= 1)
+        is_small = np.nanmedian(column.numbers) < max(10, np.nanmedian(money[0].numbers) / 2)
         return bool(is_small and is_multiple.mean() < 0.5)
 
     columns = [each for each in sample.proposed("quantity") if each.holds_numbers]
@@ -123,6 +126,13 @@ def _grows_with(quantity: Candidate, value: Candidate, item: Candidate) -> bool 
         if tells.sum() >= 3 and (abs(gap[tells]) < abs(more[tells]) / 4).mean() > _MOST:
             return grows
     return None
+
+
+def _is_net(amount: Candidate, amounts: list[Candidate]) -> bool:
+    """Whether the others are the same or somewhat more, as with tax or before discounts."""
+    with np.errstate(all="ignore"):
+        ratios = [each.numbers / amount.numbers for each in amounts]
+    return all(not (each < 1).any() and (each > 1.5).mean() < 0.5 for each in ratios)
 
 
 def _fits(amount: Candidate, price: Candidate, quantity: Candidate) -> bool:

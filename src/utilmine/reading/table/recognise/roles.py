@@ -10,7 +10,7 @@ from operator import attrgetter
 import numpy as np
 
 from utilmine.data.calendar import CALENDAR_PARTS
-from utilmine.reading.formats.part import Part
+from utilmine.reading.formats.part import SAMPLE_ROWS, Part
 from utilmine.reading.request import DAY, NUMBER_ROLES, ROW_LABEL, ColumnRequest, fold
 from utilmine.reading.table.choice import SHOWN_ROLES, Choice, MissingColumnsError
 from utilmine.reading.table.recognise.baskets import SLIPS, recognise_basket, share_mixed
@@ -30,7 +30,13 @@ _OTHER_SHAPES = (
 def choose_columns(part: Part, request: ColumnRequest) -> Choice:
     sample = Sample(part, request, choice := _named(part, request))
     _recognise_time(sample)
-    customers = [each for each in sample.proposed("customer") if not each.is_rounded]
+    customers = sample.proposed("customer")
+    if not customers:  # The first rows of a long table may all be guests'.
+        columns = sample.columns(proposed("customer", part.headers))
+        customers = [
+            each for each in columns if not each.filled and len(each.values) == SAMPLE_ROWS
+        ]
+    customers = [each for each in customers if not each.is_rounded]
     recognise_basket(sample, customers if sample.is_open("customer") else [])
     _recognise_item(sample)
     if "item" in sample.chosen:
@@ -74,15 +80,20 @@ def _named(part: Part, request: ColumnRequest) -> Choice:
         roles += ["quantity"] if part.may_lack_values and not options.count else []
         if "utility" in own and not headers.keys() & {*NUMBER_ROLES} and not options.count:
             roles.append("utility")
-        elif {"quantity", "price"} <= own | headers.keys() and not (
-            options.count or options.utility
-        ):
-            roles += ["quantity", "price"]
+        elif "price" in own | headers.keys() and not (options.count or options.utility):
+            is_joined = any(
+                place in part.joined for place in request.places_of("price", part.headers)
+            )
+            has_units = "quantity" in own | headers.keys() or part.may_lack_values or is_joined
+            roles += ["quantity", "price"] if has_units else []
     for role in own.intersection(roles):
         headers.setdefault(role, [present[role]])
-    for join in part.joined.values():
-        if join.is_product and "item" not in headers:
-            headers["item"] = [join.key]
+    for place in (place for place, join in part.joined.items() if join.is_product):
+        is_name = fold(part.headers[place]).rpartition(".")[2] == "name"
+        if is_name and not (options.level or "name" in request.absent):
+            headers.setdefault("name", [part.headers[place]])
+        if "item" not in headers:
+            headers["item"] = [part.joined[place].key]
             choice.recognised.add("item")
     if [*map(fold, headers.get("time", []))] == ["time"] and "date" in present:
         headers["time"] = [present["date"], *headers["time"]]
@@ -117,6 +128,7 @@ def _suggest(sample: Sample, role: str) -> None:
         columns = [each for each in columns if each.repeats and not each.is_rounded]
         columns = prefer(
             sorted(columns, key=attrgetter("distinct"), reverse=True),
+            lambda each: each.meanings <= {UNKNOWN, "id", "name", "category", "item"},
             lambda each: each.is_in_runs == (role == "basket"),
             lambda each: role != "item" or not each.holds_numbers,
         )
@@ -128,6 +140,9 @@ def _recognise_time(sample: Sample) -> None:
     if not sample.is_open("time"):
         return
     columns = sample.proposed("time")
+    if any(UNKNOWN in each.meanings for each in columns):  # Such a header serves the only date.
+        dates = [each for each in sample.free() if each.holds_dates]
+        columns = [each for each in columns if UNKNOWN not in each.meanings or dates == [each]]
     if dates := prefer([c for c in columns if c.holds_dates], lambda each: each.filled > 0.5):
         sample.pick("time", dates, attrgetter("days"))
         same = [each for each in dates[1:] if np.array_equal(each.days, dates[0].days)]
@@ -177,7 +192,10 @@ def _numbers_lines(sample: Sample, column: Candidate) -> bool:
 
 
 def _varies_in_baskets(sample: Sample, column: Candidate) -> bool:
-    return len(sample.baskets) > 0 and share_mixed(sample.baskets, column.codes) > SLIPS
+    """Or in customers' histories, where there are no baskets."""
+    buyers = [] if "basket" in sample.chosen else sample.chosen.get("customer", [])
+    groups = buyers[0].codes if buyers else sample.baskets
+    return len(groups) > 0 and share_mixed(groups, column.codes) > SLIPS
 
 
 def _recognise_name(sample: Sample) -> None:

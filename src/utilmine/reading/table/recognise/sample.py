@@ -172,8 +172,7 @@ class Sample:
         keys = [each.codes for role in roles for each in self.chosen.get(role, [])]
         has_day = "basket" in self.choice.recognised or self.choice.has_day
         keys += [days] if has_day and (days := self.days()) is not None else []
-        rows = zip(*(each.tolist() for each in keys), strict=True)
-        return keys[0] if len(keys) == 1 else numbered(rows)
+        return grouped(keys)
 
 
 def prefer(columns: list[Candidate], *tests: Callable[[Candidate], object]) -> list[Candidate]:
@@ -182,6 +181,13 @@ def prefer(columns: list[Candidate], *tests: Callable[[Candidate], object]) -> l
         if len(columns) > 1:
             columns = [*filter(test, columns)] or columns
     return columns
+
+
+def grouped(keys: list[Ints]) -> Ints:
+    """A number for each row, equal where all the keys are; and no rows if there are no keys."""
+    return (
+        keys[0] if len(keys) == 1 else numbered(zip(*(each.tolist() for each in keys), strict=True))
+    )
 
 
 def numbered(values: Iterable[object]) -> Ints:
