@@ -2,7 +2,6 @@
 
 import csv
 import json
-import sys
 from decimal import Decimal
 
 import pandas as pd
@@ -162,7 +161,32 @@ def test_the_library_is_silent_unless_asked(save, capfd):
     assert "1 basket of 1 item" in capfd.readouterr().err
 
 
-def test_a_missing_extra_is_named(priced, monkeypatch):
-    monkeypatch.setitem(sys.modules, "altair", None)
-    with pytest.raises(um.UsageError, match=r'pip install ".\[charts\]"'):
-        priced.plot()
+@pytest.mark.parametrize("suffix", ["csv", "tsv"])
+def test_no_cell_is_a_live_formula(suffix, tmp_path):
+    names = ["=1+1", "+A1", "-A1", "@SUM(A1)", '"=1"', "-5", "Food + Drink"]
+    lines = [(name, name, name, name, 1) for name in names]
+    table = pl.DataFrame(lines, ["basket", "customer", "item", "store", "utility"], orient="row")
+    for options in ({}, {"by": "store"}):
+        um.explain(table, pattern='"=1+1"', output=(path := tmp_path / f"a.{suffix}"), **options)
+        with path.open(newline="") as file:
+            rows = [*csv.DictReader(file, delimiter="," if suffix == "csv" else "\t")]
+        assert {cell for row in rows for cell in row.values() if cell[:1] in "=+-@"} <= {"", "-5"}
+    written = [row["group"] for row in rows]
+    assert sorted(json.loads(n) if n[0] == '"' else n for n in written) == sorted(names)
+    assert {"-5", "Food + Drink"} <= {*written}
+
+
+@pytest.mark.parametrize(
+    ("job", "options"),
+    [(um.mine_bundles, {}), (um.mine_next_steps, {}), (um.explain, {"pattern": "0203 => 0401"})],
+)
+def test_pandas_reads_back_its_own_parquet(job, options, tmp_path):
+    found = job("examples/shop.csv", name="name", **options)
+    for rows in (found, found.head(0)):
+        rows.to_pandas().to_parquet(path := tmp_path / "best.parquet")
+        assert pd.read_parquet(path).shape == (len(rows), len(found.columns))
+        assert pl.read_parquet(path).rows() == rows.to_polars().rows()
+
+
+def test_head(priced):
+    assert (priced.head(2), priced.head()) == (priced[:2], priced)

@@ -19,6 +19,7 @@ from utilmine.data.notation import printable
 from utilmine.errors import LimitError, UsageError, UtilmineError
 from utilmine.options.declaration import Option, flag, with_flags
 from utilmine.options.jobs import JOBS, Call
+from utilmine.runtime.shell import shell_line
 
 _INTERRUPTED, _CLOSED_PIPE = 130, 141
 _ABOUT = "Find the combinations and sequences that earn most, in a sales table or an SPMF file."
@@ -126,18 +127,15 @@ def _run(job: Call, files: tuple[str, ...], **flags: Any) -> None:
 
 def _mended_command(suggested: list[str]) -> str:
     """What was typed, with the suggested flags in place of any of the same names."""
-    added = shlex.split(with_flags(" ".join(suggested)))
-    replaced, words, kept = (
-        {word for word in added if word.startswith("--")},
-        iter(sys.argv[1:]),
-        [],
-    )
+    added = shlex.split(with_flags(" ".join(suggested), shlex.join))
+    replaced = {word for word in added if word.startswith("--")}
+    words, kept = iter(sys.argv[1:]), []
     for word in words:
         if word in replaced:
             next(words, None)
         elif word.partition("=")[0] not in replaced:
             kept.append(word)
-    return shlex.join(["utilmine", *kept, *added])
+    return shell_line(["utilmine", *kept, *added])
 
 
 def _fail(message: str, status: int, command: str = "") -> None:

@@ -3,8 +3,11 @@
 A message names an option in backticks, such as `min_support`, which the command shows as a flag.
 """
 
-import importlib
+import importlib.util
+import sys
 from types import ModuleType
+
+from utilmine.runtime.shell import shell_line
 
 
 class UtilmineError(Exception):
@@ -39,11 +42,16 @@ class LimitError(UtilmineError):
     exit_status = 3
 
 
-def require(module: str, extra: str) -> ModuleType:
+def require(module: str) -> ModuleType:
     """Import a library that only some jobs need."""
     try:
         return importlib.import_module(module)
     except ImportError:
+        # An installed tool has a Python of its own, and uv gives that one no pip.
+        installer = [sys.executable, "-m", "pip", "install"]
+        if not importlib.util.find_spec("pip"):
+            installer = ["uv", "pip", "install", "--python", sys.executable]
+        package = module.partition(".")[0]
         raise UsageError(
-            f'This needs {module}. In the utilmine folder, run: pip install ".[{extra}]"'
+            f"This needs {package}. Run: {shell_line([*installer, package])}"
         ) from None

@@ -14,11 +14,11 @@ _CONNECT_SECONDS = 10
 
 def open_client(wanted: Any, local_workers: int, stack: contextlib.ExitStack) -> Any:
     """Whatever is started here ends with the stack."""
-    dask = require("distributed", extra="cluster")
+    dask = require("distributed")
     if isinstance(wanted, dask.Client):
         return wanted
     if not isinstance(wanted, str):
-        raise UsageError('cluster is a Dask client, a scheduler\'s address, or "local".')
+        raise UsageError('`cluster` is a Dask client, a scheduler\'s address, or "local".')
     # They would print tracebacks beside our errors.
     for log in map(logging.getLogger, ("distributed", "distributed.client")):
         stack.callback(log.setLevel, log.level)

@@ -29,7 +29,7 @@ class Cluster(contextlib.ExitStack):
 
     def __init__(self, wanted: Any, local_workers: int, on_wait: Callable[[], None]) -> None:
         super().__init__()
-        self._dask, self._on_wait = require("distributed", extra="cluster"), on_wait
+        self._dask, self._on_wait = require("distributed"), on_wait
         self._done: queue.SimpleQueue[Future] = queue.SimpleQueue()
         self._workers: dict[str, Any] = {}
         self._asked = self._staffed = time.monotonic()

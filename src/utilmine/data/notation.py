@@ -9,8 +9,10 @@ ITEM_JOINER, STEP_JOINER, RULE_JOINER = " + ", " > ", " => "
 # A workbook's cell that is too long ends in this mark, and this sheet has its whole text.
 CUT_MARK, CUT_SHEET = " … (cut to fit a cell)", "Long cells"
 
-# Names that would read back wrongly, or that a spreadsheet would run as a formula.
-_NEEDS_QUOTES = re.compile(r'^["=+\-@\s]|\s$| (\+|=?>)( |$)|^> |^>$|[\x00-\x1f\x7f-\x9f]')
+# A spreadsheet may run a cell that starts so as a formula.
+FORMULA_START = r'^["=+\-@\s\x00]'
+# Such names, and those that would read back wrongly.
+_NEEDS_QUOTES = re.compile(rf"{FORMULA_START}|\s$| (\+|=?>)( |$)|^> |^>$|[\x00-\x1f\x7f-\x9f]")
 _NEEDS_QUOTES_IN_SPMF = re.compile(r'^["#\ufeff]|[\s,\x00-\x1f\x7f-\x9f]|^-[12]$|^==>$')
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 # Only plain spaces set a joiner off: a name may hold a + between no-break spaces.

@@ -7,12 +7,12 @@ or `returns="net"`. The command shows them through `with_flags`.
 """
 
 import re
-import shlex
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, NamedTuple
 
 from utilmine.errors import UsageError
+from utilmine.runtime.shell import shell_line
 
 _KEYWORDS: set[str] = set()
 # Users' text stands in quotes, and is passed over.
@@ -107,7 +107,7 @@ def flag(keyword: str) -> str:
     return ("--" if len(keyword) > 1 else "-") + keyword.replace("_", "-")
 
 
-def with_flags(text: str) -> str:
+def with_flags(text: str, join: Callable[[list[str]], str] = shell_line) -> str:
     """The text as the command shows it: `min_support=5` becomes --min-support 5."""
 
     def respell(mention: re.Match[str]) -> str:
@@ -117,6 +117,6 @@ def with_flags(text: str) -> str:
         if value in (None, "True", "False"):
             return flag(f"no_{keyword}" if value == "False" else keyword)
         words = re.findall(r'"([^"]*)"', value) or [value]
-        return " ".join([flag(keyword), *map(shlex.quote, words)])
+        return join([flag(keyword), *words])
 
     return _MENTION.sub(respell, text)

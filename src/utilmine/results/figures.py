@@ -306,7 +306,7 @@ def _which(document: Document, rows: list[Row]) -> str:
 
 
 def altair_chart(document: Document) -> Any:
-    altair = require("altair", extra="charts")
+    altair = require("altair")
     figure, marks = figures(document, len(document.rows))[0], list[dict[str, Any]]()
     for rank, entry in enumerate(figure.entries, 1):
         pattern = _inert(f"{rank}. {entry.row.text(_KEYS)}")

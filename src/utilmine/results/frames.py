@@ -9,7 +9,7 @@ import polars as pl
 import pyarrow as pa
 
 from utilmine.data.money import Amounts
-from utilmine.data.notation import ITEM_JOINER, quoted
+from utilmine.data.notation import FORMULA_START, ITEM_JOINER, quoted
 from utilmine.data.patterns import ITEM_BITS, PatternArrays
 from utilmine.data.runs import count_codes
 from utilmine.results.spelling import Spelling, spell
@@ -92,6 +92,17 @@ class Tabulator:
     def _spellings(self) -> dict[str, Spelling]:
         joiners = ITEM_JOINER, self._kind.joiner, ""
         return {by: Spelling.of(quoted(texts), *joiners) for by, texts in self._texts.items()}
+
+
+def without_formulas(frame: pl.DataFrame, table: PatternTable) -> pl.DataFrame:
+    """Quote any text that a spreadsheet would run, as names in a pattern are quoted already."""
+    for name in table.own_columns:
+        if (texts := frame[name]).dtype == pl.String:
+            is_live = texts.str.contains(FORMULA_START) & ~texts.str.contains(r"^[-+][0-9.]+$")
+            if not isinstance(table.own_columns[name], PatternArrays) and is_live.any():
+                live = texts.filter(is_live).unique().to_list()
+                frame = frame.with_columns(texts.replace(live, quoted(live)))
+    return frame
 
 
 def json_lines(table: pl.DataFrame) -> pl.DataFrame:

@@ -152,6 +152,10 @@ class Patterns:
                     row["pattern"] = PatternList(row["pattern"])
                 yield row
 
+    def head(self, n: int = 5) -> Self:
+        """The first `n` rows, as another result."""
+        return self[:n]
+
     def filter(self, condition: "pl.Expr | Callable[[PatternRow], bool] | Iterable[bool]") -> Self:
         """The rows that pass a Polars expression, a function of a row, or a mask."""
         import polars as pl
@@ -168,15 +172,16 @@ class Patterns:
         return self._frame(self.table(), text)
 
     def to_pandas(self, text: bool = False) -> Any:
-        """The same for pandas. Lists are backed by Arrow, so they cost no object per row."""
-        import pyarrow as arrow
-
-        pandas = require("pandas", extra="pandas")
-
-        def column_type(kind: Any) -> Any:
-            return pandas.ArrowDtype(kind) if arrow.types.is_nested(kind) else None
-
-        return self.to_polars(text).to_arrow().to_pandas(types_mapper=column_type)
+        """The same for pandas. Lists are Python lists, as it cannot reload Arrow-backed ones."""
+        pandas, frame = require("pandas"), self.to_polars(text)
+        return pandas.DataFrame(
+            {
+                each.name: pandas.Series(each.to_list(), dtype=object)
+                if each.dtype.is_nested()
+                else each.to_arrow().to_pandas()
+                for each in frame
+            }
+        )
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.to_polars().to_arrow().__arrow_c_stream__(requested_schema)
@@ -192,7 +197,7 @@ class Patterns:
         >>> features.shape, len(ids)
         ((1111, 5), 1111)
         """
-        sparse, table = require("scipy.sparse", extra="matrix"), self.table()
+        sparse, table = require("scipy.sparse"), self.table()
         if not isinstance(data, table.kind.database):
             raise UsageError(f"This needs what read_{table.kind.database.noun}s returns.")
         data, patterns = data.translated(table.patterns, table.data.catalog)

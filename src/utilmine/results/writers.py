@@ -146,7 +146,7 @@ def _as_decimals(column: Column) -> Amounts:
 
 @contextlib.contextmanager
 def _lines(file: BinaryIO, blank: PatternTable, suffix: str) -> Iterator[Writer]:
-    from utilmine.results.frames import Tabulator, json_lines
+    from utilmine.results.frames import Tabulator, json_lines, without_formulas
 
     tabulate = Tabulator(blank, "exact" if suffix == ".jsonl" else "flat")
 
@@ -155,7 +155,7 @@ def _lines(file: BinaryIO, blank: PatternTable, suffix: str) -> Iterator[Writer]
         if suffix == ".jsonl":
             json_lines(frame).write_csv(text, include_header=False, quote_style="never")
         else:
-            separator = "," if suffix == ".csv" else "\t"
+            frame, separator = without_formulas(frame, table), "," if suffix == ".csv" else "\t"
             frame.write_csv(text, include_header=table is blank, separator=separator)
         return text.getbuffer()
 

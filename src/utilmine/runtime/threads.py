@@ -1,20 +1,39 @@
 """Spreading short, independent tasks over threads."""
 
+import contextlib
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
+from pathlib import Path
 from typing import TypeVar
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+def usable_cores(root: Path = Path("/")) -> int:
+    """Those that the process may run on, but no more than a container's CPU quota pays for."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([cores or 1, *_cpu_quotas(root)])
+
+
+def _cpu_quotas(root: Path) -> Iterator[int]:
+    """In cores: the quota of this process's Linux control group, and of each group above it."""
+    with contextlib.suppress(OSError, ValueError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, group = line.split(":", 2)  # Version 2 names no controllers.
+            if controllers and "cpu" not in controllers.split(","):
+                continue
+            names = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if controllers else ["cpu.max"]
+            for each in (own := Path(group.lstrip("/")), *own.parents):
+                folder = root / "sys/fs/cgroup" / controllers / each
+                with contextlib.suppress(OSError):
+                    quota, period = " ".join((folder / n).read_text() for n in names).split()
+                    if quota.isdigit():
+                        yield math.ceil(int(quota) / int(period))
 
 
 def in_order(
