@@ -17,6 +17,7 @@ _JOURNEY_HISTORIES = (
     "--customer household_id --time transaction_timestamp"
 )
 _CATEGORIES = "--items tables/complete_journey_products.parquet --level product_category"
+_TOTAL = "--measure total"
 QUERIES = {
     "retail-sequences": f"sequences {_RETAIL_HISTORIES}",
     "retail-next": f"next-steps {_RETAIL_HISTORIES}",
@@ -24,6 +25,12 @@ QUERIES = {
     "journey-sequences": f"sequences {_JOURNEY_HISTORIES}",
     "journey-next": f"next-steps {_JOURNEY_HISTORIES}",
     "journey-uncapped": f"sequences {_JOURNEY_HISTORIES} {_CATEGORIES} --top 20",
+    "retail-uncapped": f"sequences {_RETAIL_HISTORIES} --top 20",
+    "journey-next-uncapped": f"next-steps {_JOURNEY_HISTORIES} --top 20",
+    "sure-rules": f"rules baskets/household_categories.txt {_TOTAL} --min-confidence 1 --top 20",
+    "many-splits": f"rules basket-200.txt {_TOTAL} --max-consequent 3 --top 5 --time-limit 2",
+    "long-splits": f"rules basket-4000.txt {_TOTAL} --top 20",
+    "huge-bundles": "bundles huge-baskets.txt",
     "kosarak-next": "next-steps sequences/kosarak10k.txt",
     "kosarak-uncapped": "next-steps sequences/kosarak10k.txt --top 20",
     "one-sequence-short": "sequences sequence-5000.txt",
@@ -35,13 +42,20 @@ QUERIES = {
 
 def write_single_rows(folder: Path) -> None:
     """One row of distinct items, in SPMF text."""
-    for size in (5000, 100_000):
+    for size in (200, 4000, 5000, 100_000):
         items = range(1, size + 1)
         values = [1 + item * 7919 % 1000 for item in items]
         basket = f"{' '.join(map(str, items))}:{sum(values)}:{' '.join(map(str, values))}\n"
         steps = "".join(f"{item}[{value}] -1 " for item, value in zip(items, values, strict=True))
         (folder / f"basket-{size}.txt").write_text(basket)
         (folder / f"sequence-{size}.txt").write_text(f"{steps}-2 SUtility:{sum(values)}\n")
+
+
+def write_huge_baskets(folder: Path) -> None:
+    """Five baskets of 30,000 items among many of two."""
+    baskets = [range(30_000)] * 5 + [(n % 30_000, 30_000 + n % 50) for n in range(100_000)]
+    text = "".join(" ".join(map(str, basket)) + "\n" for basket in baskets)
+    (folder / "huge-baskets.txt").write_text(text)
 
 
 def main() -> None:
@@ -51,6 +65,7 @@ def main() -> None:
     settings = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         write_single_rows(scratch := Path(name))
+        write_huge_baskets(scratch)
         print("| query | s | MB | outcome |")
         for query in settings.queries:
             words = QUERIES[query].split()
@@ -58,7 +73,10 @@ def main() -> None:
             source = file if isinstance(file, Path) else scratch / file
             result = run(module("utilmine", job, source, *options, "-o", scratch / "a.csv"), _LIMIT)
             outcome = "no end" if result.timed_out else _STATUSES.get(result.status >> 8, "failed")
-            print(f"| {query} | {result.seconds:.1f} | {result.megabytes:,.0f} | {outcome} |")
+            print(
+                f"| {query} | {result.seconds:.1f} | {result.megabytes:,.0f} | {outcome} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

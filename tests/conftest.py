@@ -1,3 +1,4 @@
+import itertools
 import os
 import subprocess
 import sys
@@ -43,9 +44,17 @@ def tiny_slices(monkeypatch):
 
 
 @pytest.fixture
+def ticking_clock(monkeypatch):
+    """A second passes whenever a job reads its clock, so it can be stopped at any step."""
+    from utilmine.runtime import clock
+
+    monkeypatch.setattr(clock, "monotonic", itertools.count().__next__)
+
+
+@pytest.fixture
 def inline_cluster(monkeypatch):
     """An address at which tasks run in this process, on a folder cut into a few buckets."""
-    from tests.test_shards import InlineCluster
+    from tests.inline_cluster import InlineCluster
     from utilmine.cluster import connection, spread
 
     monkeypatch.setattr(connection, "Cluster", InlineCluster)
@@ -69,7 +78,8 @@ def pytest_collection_modifyitems(config, items):
         is_slow = (
             test.path.stem.removeprefix("test_") in SLOW_FILES or "command" in test.fixturenames
         )
-        return not is_slow and isinstance(seed, int) and seed % 100 < QUICK_SEEDS
+        is_early_seed = isinstance(seed, int) and seed % 100 < QUICK_SEEDS
+        return test.path.stem == "test_layers" or (is_early_seed and not is_slow)
 
     if config.getoption("--quick"):
         items[:] = filter(is_quick, items)

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 import polars as pl
 
 import utilmine as um
+from tests import oracle
 from tests.oracle import items_of
 from utilmine.search import walk
 
@@ -149,6 +150,46 @@ def random_question(rng, scored):
     for choice in rng.sample(choices, rng.choice([0, 1, 1, 2, 3])):
         query |= choice
     return query
+
+
+class TopCase:
+    """A random database and top-k query for one of the three jobs."""
+
+    def __init__(self, seed):
+        rng = random.Random(seed)
+        self.job = [um.mine_itemsets, um.mine_sequences, um.mine_next_steps][seed % 4 % 3]
+        if self.job is um.mine_itemsets:
+            baskets = random_baskets(rng, items=10)
+            self.table, self.scored = basket_table(baskets), oracle.score_itemsets(baskets)
+            self.query, self.length, self.order = (
+                random_question(rng, self.scored),
+                len,
+                {},
+            )
+            self.query.pop("maximal", None)
+            self.known = {"baskets": len(baskets)}
+        else:
+            histories = random_histories(rng)
+            self.order, limits = random_order_limits(rng)
+            self.table, self.length = history_table(histories), oracle.sequence_length
+            self.scored, self.known = oracle.score_sequences(histories, **limits), {}
+            self.query = random_query(rng, self.scored, self.length)
+            if self.job is um.mine_next_steps:
+                self._keep_next_steps()
+            elif rng.random() < 0.3:
+                self.query |= random_items_asked(rng, self.scored, self.query)
+        self.query |= {"top": rng.choice([1, 3, 10, 40]), "ties": False}
+
+    def _keep_next_steps(self):
+        self.query = {k: v for k, v in self.query.items() if k not in ("measure", "max_length")}
+        least = self.query.get("min_utility", 0), self.query.get("min_support", 1)
+        self.scored = {p: self.scored[p] for p in oracle.best_next_steps(self.scored, 0.01, *least)}
+
+    def mine(self, **options):
+        return self.job(self.table, **self.query, **self.order, **options)
+
+    def answer(self, **changes):
+        return oracle.answer(self.scored, self.length, **self.known, **self.query | changes)
 
 
 def as_folder(table, path, files=3):

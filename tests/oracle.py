@@ -6,11 +6,11 @@ from fractions import Fraction
 from itertools import combinations
 
 
-def score_itemsets(baskets):
+def score_itemsets(baskets, longest=99):
     """Every itemset that occurs, with its utility and support. A basket maps item to value."""
     utilities, supports = Counter(), Counter()
     for basket in baskets:
-        for size in range(1, len(basket) + 1):
+        for size in range(1, min(len(basket), longest) + 1):
             for items in combinations(sorted(basket), size):
                 utilities[items] += sum(basket[item] for item in items)
                 supports[items] += 1
@@ -80,6 +80,13 @@ def answer(
         last = score(patterns[top - 1])
         patterns = [p for p in patterns if score(p) >= last] if ties else patterns[:top]
     return [(pattern, *scored[pattern]) for pattern in patterns]
+
+
+def check_partial(listed, everything, top, length, exact_up_to):
+    """A stopped top-k lists true rows in order, and every short one that ranks above its last."""
+    assert listed == [row for row in everything if row in listed]
+    above = everything[: everything.index(listed[-1])] if len(listed) >= top else everything
+    assert {row for row in above if length(row) <= exact_up_to} <= set(listed)
 
 
 def score_sequences(sequences, max_gap=None, max_span=None, no_repeats=False, longest=99):

@@ -10,7 +10,7 @@ import pytest
 import utilmine as um
 from tests import generate, oracle
 from tests.oracle_bundles import Shop
-from utilmine.bundles import rules, search
+from utilmine.bundles import rules, scores, search
 
 START = date(2026, 1, 1)
 
@@ -73,8 +73,8 @@ def codes(names):
 def tiny_tasks(monkeypatch):
     monkeypatch.setattr(search, "_WORK_PER_TASK", 3000)
     monkeypatch.setattr(search, "_BUNDLES_AT_ONCE", 1)
-    monkeypatch.setattr(rules, "_TOKENS_AT_ONCE", 40)
-    monkeypatch.setattr(rules, "_MOST_SCORED", 10)
+    monkeypatch.setattr(rules, "_WORK_AT_ONCE", 40)
+    monkeypatch.setattr(scores, "_MOST_REMEMBERED", 50)
 
 
 def test_the_random_shops_have_long_bundles():
@@ -270,21 +270,77 @@ def test_an_explosion_is_refused(kits):
         um.mine_bundles(kits, max_patterns=5000)
 
 
-def test_a_stopped_search_says_what_is_exact(kits, monkeypatch):
-    monkeypatch.setattr(search, "_WORK_PER_TASK", 3000)
-    for limit in ({"time_limit": 1e-9}, {}):
-        monkeypatch.setattr(search, "_PATIENCE_SECONDS", 0)
-        monkeypatch.setattr(search, "_HOUR", 0)
-        found = um.mine_bundles(kits, **limit)
-        assert (found.complete, found.exact_up_to) == (False, 1)
-    assert um.mine_bundles(kits, max_length=2, time_limit=float("inf")).complete
+@pytest.mark.filterwarnings("ignore::utilmine.IncompleteResultWarning")
+@pytest.mark.parametrize("seed", range(12))
+def test_stopped_bundles_and_their_rules_miss_nothing_short(seed, tiny_tasks, ticking_clock):
+    _, table, options, shop, bundles = random_case(seed)
+    data, options = um.read_baskets(table), options | {"top": 10**6, "threads": 1}
+    earning = {s for s in bundles if shop.utility(s) > 0}
+    splits = {
+        (r["antecedent"], r["consequent"])
+        for _, r in shop.rules(bundles)
+        if r["consequent_utility"] > 0
+    }
+    for limit in (1, 3, 8, 20, 50, 150):
+        found = um.mine_bundles(data, overlap=True, time_limit=limit, **options)
+        listed, exact = {codes(row.pattern) for row in found}, found.exact_up_to or 99
+        assert {items for items in earning if len(items) <= exact} <= listed <= earning
+        found = um.mine_rules(data, time_limit=limit, **options)
+        listed, exact = {sides_of(row) for row in found}, found.exact_up_to or 99
+        assert {rule for rule in splits if len(rule[0] + rule[1]) <= exact} <= listed <= splits
+
+
+def sides_of(row):
+    return codes(row.antecedent), codes(row.consequent)
+
+
+@pytest.mark.filterwarnings("ignore::utilmine.IncompleteResultWarning")
+@pytest.mark.parametrize("seed", range(60))
+def test_the_top_rules_are_exact_or_miss_nothing_short(
+    seed, tiny_tasks, tiny_slices, ticking_clock
+):
+    rng = random.Random(seed)
+    baskets, asked = generate.random_baskets(rng, items=7), random_rule_options(rng)
+    itemsets = [items for items, *_ in oracle.answer(oracle.score_itemsets(baskets), min_length=2)]
+    ranked = sorted(
+        (
+            -r["utility"],
+            -r["confidence"],
+            len(s),
+            s,
+            len(r["consequent"]),
+            r["antecedent"],
+            r["consequent"],
+        )
+        for s, r in Shop(baskets).rules(itemsets, **asked)
+    )
+    everything, top, ties = [key[-2:] for key in ranked], rng.choice([1, 3, 20]), seed % 3 == 0
+    size = sum(key[0] <= ranked[:top][-1][0] for key in ranked) if ties else top
+    asked |= {"measure": "total", "top": top, "ties": ties, "threads": 1 + seed % 2}
+    for limit in (5, 20, 80, 300, 1000, float("inf")):
+        found = um.mine_rules(generate.encode(baskets), time_limit=limit, **asked)
+        listed = [*map(sides_of, found)]
+        if found.complete:
+            assert listed == everything[:size]
+        else:
+            oracle.check_partial(
+                listed, everything, top, lambda r: len(r[0] + r[1]), found.exact_up_to
+            )
+    assert found.complete
+
+
+def test_one_huge_basket_is_split_no_further_than_the_top_needs():
+    data = generate.encode([{item: 1 + item for item in range(200)}])
+    found = um.mine_rules(data, measure="total", max_consequent=99, top=5)
+    assert found.complete
+    assert [codes(row.consequent) for row in found] == [(199,), (198,), (197,), (196,), (195,)]
 
 
 @pytest.mark.parametrize(
     ("job", "options", "words"),
     [
         (um.mine_bundles, {"max_length": 9}, "2 to 8"),
-        (um.mine_bundles, {"cluster": "local"}, "one machine"),
+        (um.mine_rules, {"cluster": "local"}, "one machine"),
         (um.mine_bundles, {"test_from": "2030-01-01"}, "from 2026-01-01 to 2026-01-02"),
         (um.mine_bundles, {"test_from": "soon"}, "`test_from` must be a date"),
         (um.mine_bundles, {"exclude": [1, 2]}, "nothing to mine"),

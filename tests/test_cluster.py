@@ -19,7 +19,6 @@ from distributed import Client, LocalCluster
 import utilmine as um
 from tests import generate
 from utilmine.cluster import clients, connection, driver, shards, spread
-from utilmine.search import top_k
 
 SHOP = Path(__file__).parents[1] / "examples" / "shop.csv"
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
@@ -126,9 +125,10 @@ def test_limits_and_interrupts_stop_the_workers(client, endless, tmp_path, monke
     asked = {"min_utility": 1, "cluster": client}
     with pytest.raises(um.LimitError, match="More than 1,000 patterns"):
         um.mine_itemsets(endless, max_patterns=1000, **asked)
-    some = um.mine_itemsets(
-        endless, time_limit=0.1, output=tmp_path / "a", partitioned=True, **asked
-    )
+    with pytest.warns(um.IncompleteResultWarning):
+        some = um.mine_itemsets(
+            endless, time_limit=0.1, output=tmp_path / "a", partitioned=True, **asked
+        )
     assert not some.complete
     assert pl.scan_parquet(tmp_path / "a").select(pl.len()).collect().item() == len(some) > 0
     after_turns(monkeypatch, 2, lambda: signal.raise_signal(signal.SIGINT))
@@ -148,12 +148,10 @@ def test_the_command_takes_an_address(client, command):
     assert runs[0].stdout == runs[1].stdout != ""
 
 
-def test_a_hopeless_search_stops_with_what_is_exact(client, monkeypatch):
-    monkeypatch.setattr(top_k, "_SECONDS_BEFORE_DOUBT", 0)
-    monkeypatch.setattr(top_k, "_SALVAGE_SECONDS", 1)
-    monkeypatch.setattr(top_k, "_FORECAST_SHARE", 10)
+def test_a_stopped_search_says_what_is_exact(client):
     data = generate.encode_histories(generate.long_histories())
-    found = um.mine_sequences(data, top=5, cluster=client)
+    with pytest.warns(um.IncompleteResultWarning):
+        found = um.mine_sequences(data, top=5, cluster=client, time_limit=3)
     assert (len(found), found.complete) == (5, False)
     assert f"`max_length={found.exact_up_to}`" in found.stopped
     wait_until(lambda: not tasks_on(client))

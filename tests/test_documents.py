@@ -12,7 +12,8 @@ import pytest
 
 import utilmine as um
 from utilmine.options.jobs import JOBS
-from utilmine.results import report, workbook
+from utilmine.results.report import page as report
+from utilmine.results.report import workbook
 
 HOSTILE = [
     "</script><script>window.hacked=1</script>",
@@ -425,19 +426,20 @@ def test_a_workbook_holds_text_as_text(hostile, tmp_path):
 
 
 def test_large_results_show_their_best_part_and_say_so(save, tmp_path, monkeypatch):
-    monkeypatch.setattr(report, "TABLE_ROWS", 2)
     monkeypatch.setattr(workbook, "SHEET_ROWS", 2)
-    source = save("basket,item,utility\n1,a,1\n1,b,2\n1,c,4\n")
+    source = save(
+        "basket,item,utility\n1,a,1\n1,b,2\n1,c,4\n" + "".join(f"2,i{n},1\n" for n in range(10))
+    )
     for kind in ("html", "xlsx"):
         um.mine_itemsets(source, min_utility=1, unsorted=True, output=tmp_path / f"best.{kind}")
     page, book = (
         (tmp_path / "best.html").read_text("utf-8"),
         openpyxl.load_workbook(tmp_path / "best.xlsx"),
     )
-    assert "The first 2 of 7" in page
+    assert "The first 1,000 of 1,030" in page
     assert str(tmp_path) not in page
-    assert [cell.value for cell in book["Patterns"]["C"]] == ["utility", 7, 6]
-    assert book["About"]["A2"].value.startswith("The first 2 of 7")
+    assert [cell.value for cell in book["Patterns"]["C"]] == ["utility", 10, 9]
+    assert book["About"]["A2"].value.startswith("The first 2 of 1,030")
 
 
 def test_a_notebook_gets_the_findings_and_names_as_text(hostile):

@@ -87,3 +87,22 @@ def test_bad_patterns_are_named(save, options, words):
 def test_a_file_that_is_no_result_is_refused(save):
     with pytest.raises(um.InputError, match="not a saved result"):
         um.explain(pl.read_csv(SALES.encode()), patterns=save(SALES))
+
+
+def test_the_saved_patterns_are_never_written_over(tmp_path):
+    um.mine_itemsets("examples/shop.csv", output=(saved := tmp_path / "saved.csv"))
+    before = saved.read_bytes()
+    with pytest.raises(um.UsageError, match="is the input file"):
+        um.explain("examples/shop.csv", patterns=saved, output=saved)
+    with pytest.raises(um.UsageError, match="is the input file"):
+        um.explain("examples/shop.csv", patterns=saved).write(saved)
+    assert saved.read_bytes() == before
+
+
+def test_a_rule_that_is_never_in_one_basket_points_to_later_visits():
+    asked = {"name": "name", "pattern": "Pour-over kit => Hand grinder"}
+    found = um.explain("examples/shop.csv", **asked)
+    assert found[0].support == 0
+    assert 'never in one basket. To ask about later visits, add `step="1d"`' in found.notes[0]
+    assert "is never in one basket. To ask about later visits" in found._repr_html_()
+    assert um.explain("examples/shop.csv", basket="basket", step="1d", **asked)[0].support == 23

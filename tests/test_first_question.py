@@ -4,9 +4,6 @@ import pytest
 
 import utilmine as um
 from tests import generate
-from utilmine.api.first_question import keep_first_question_quick
-from utilmine.api.run import Run
-from utilmine.options.jobs import CALLS
 
 HISTORIES = [[(day, {day: 5}) for day in range(6)]] * 2
 JOBS = [um.mine_sequences, um.mine_next_steps, um.sample_itemsets]
@@ -17,7 +14,7 @@ def longest_and_notes(job, **options):
         found = job(generate.encode([dict.fromkeys(range(6), 5)]), n=500, **options)
     else:
         found = job(generate.encode_histories(HISTORIES), **options)
-    return max(len(pattern) for pattern, _, _ in generate.rows(found)), " ".join(found.origin.notes)
+    return max(len(pattern) for pattern, _, _ in generate.rows(found)), " ".join(found.notes)
 
 
 @pytest.mark.parametrize("job", JOBS)
@@ -44,14 +41,3 @@ def test_a_top_lifts_the_cap():
 
 def test_the_cap_leaves_room_for_the_included_items():
     assert longest_and_notes(um.mine_sequences, include=[0, 1, 2, 3])[0] == 4
-
-
-@pytest.mark.parametrize(
-    ("options", "is_limited"), [({}, True), ({"top": 20}, False), ({"time_limit": 900}, False)]
-)
-def test_an_uncapped_first_question_gets_a_time_limit(options, is_limited):
-    data = generate.encode([{1: 5}])
-    with Run(CALLS["mine_itemsets"], data, options) as run:
-        run.query = run.query.with_default_top()
-        keep_first_question_quick(run, data)
-        assert (run.driver.seconds < 30) == ("`top=20`" in run.driver.why_stopped) == is_limited

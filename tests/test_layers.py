@@ -1,6 +1,7 @@
 """Imports point only backwards along the flow of data."""
 
 import ast
+import graphlib
 from pathlib import Path
 
 import pytest
@@ -58,6 +59,38 @@ def test_imports_run_one_way():
         for imported in imported_parts(path.read_text("utf-8")):
             assert ranks[imported] <= ranks[part], (path, imported)
             assert imported not in APART.get(part, ()), (path, imported)
+
+
+def import_circle(sources):
+    """Some modules that import each other in turn, even inside functions or only for types."""
+    graph = {
+        module: {
+            name if name in sources else name.rpartition(".")[0]
+            for name in imported_modules(source)
+        }
+        for module, source in sources.items()
+    }
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as error:
+        return error.args[1]
+    return []
+
+
+def test_a_circle_is_seen():
+    sources = {"p.a": "from p import b", "p.b": "def late():\n    from p.c import C", "p.c": ""}
+    assert not import_circle(sources)
+    assert {*import_circle(sources | {"p.c": "if TYPE_CHECKING:\n    import p.a"})} == {*sources}
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    sources = {
+        ".".join(path.relative_to(ROOT.parent).with_suffix("").parts).removesuffix(
+            ".__init__"
+        ): path.read_text("utf-8")
+        for path in ROOT.rglob("*.py")
+    }
+    assert import_circle(sources) == []
 
 
 def test_only_the_runtime_imports_numba():

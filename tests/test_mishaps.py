@@ -14,8 +14,8 @@ import psutil
 import pytest
 
 import utilmine as um
-from utilmine.results import destination
-from utilmine.results.folder import open_folder
+from utilmine.results.files import destination
+from utilmine.results.files.folder import open_folder
 
 WIDE = " ".join(map(str, range(60))) + "\n0 1\n"
 ENDLESS = ["--min-utility", "1", "--unsorted"]

@@ -10,7 +10,7 @@ import pytest
 
 import utilmine as um
 from tests.generate import encode
-from utilmine.results import writers
+from utilmine.results.files import writers
 
 HOSTILE = ["=1+1", "-2", "@a", "+", ">", "A + B", "A +", "a > b", '"q"', "x,y", "t\tb", "n\nl"]
 HOSTILE += ["\x1b[31m", "[/]", "back\\", 'x","utility":"1', "日本", "00123", "a+b", "1 2"]

@@ -7,8 +7,8 @@ import pytest
 
 import utilmine as um
 from tests import generate, oracle
+from tests.inline_cluster import InlineCluster
 from tests.oracle_sequence_rules import only_first_purchases, score_rules
-from tests.test_shards import InlineCluster
 from utilmine.cluster import connection, driver
 
 EXAMPLE = "1[2] -1 2[3] -1 1[5] -1 3[4] -1 -2\n1[1] 2[2] -1 3[6] -1 -2\n2[4] -1 1[3] -1 -2\n"

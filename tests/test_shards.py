@@ -1,69 +1,16 @@
-"""Buckets, shards and bookmarks against brute force, on a stand-in that runs each task at once.
+"""Buckets, shards and bookmarks against brute force. test_cluster.py uses real workers."""
 
-Everything that would cross the network is pickled. test_cluster.py uses real workers.
-"""
-
-import contextlib
 import itertools
-import pickle
 import random
-from collections import deque
 
 import polars as pl
 import pytest
 
 import utilmine as um
 from tests import generate, oracle
-from tests.generate import as_folder, rows
-from tests.test_top_k import Case
+from tests.generate import TopCase, as_folder, rows
+from tests.inline_cluster import InlineCluster
 from utilmine.cluster import buckets, connection, driver, shards, spread, turns
-from utilmine.search import top_k
-
-
-class Done:
-    def __init__(self, value):
-        self.value = value
-
-    def release(self):
-        pass
-
-
-class InlineCluster(connection.Cluster):
-    """Now and then it runs a task twice, as Dask does when a worker dies."""
-
-    threads, memory_per_thread = 3, 1
-
-    def __init__(self, *_):
-        contextlib.ExitStack.__init__(self)
-        self.rng, self.done, self._workers = random.Random(0), deque(), {}
-
-    def submit(self, task, *arguments, on=None):
-        for _ in range(self.rng.choice([1, 1, 1, 2])):
-            value = task(*map(self.arrived, arguments))
-        return Done(pickle.loads(pickle.dumps(value)))
-
-    def arrived(self, argument):
-        if isinstance(argument, list):
-            return [*map(self.arrived, argument)]
-        return (
-            argument.value if isinstance(argument, Done) else pickle.loads(pickle.dumps(argument))
-        )
-
-    def share(self, value):
-        return Done(self.arrived(value))
-
-    def watch(self, future):
-        self.done.insert(self.rng.randint(0, len(self.done)), future)
-        return future
-
-    def finished(self):
-        return self.done.pop()
-
-    def result(self, future):
-        return self.arrived(future.value)
-
-    def results(self, futures):
-        return map(self.result, futures)
 
 
 @pytest.fixture(autouse=True)
@@ -113,13 +60,9 @@ def test_sequences_match_brute_force(seed, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_pauses_and_dropped_nodes_change_nothing(seed, tmp_path, monkeypatch):
-    for name in ("_SLOW_SECONDS", "_SLOW_SECONDS_AN_ENTRY", "_SECONDS_BEFORE_DOUBT"):
-        monkeypatch.setattr(top_k, name, 1e-9)
-    for name in ("_HOPELESS_SECONDS", "_NOTABLE_RISE"):
-        monkeypatch.setattr(top_k, name, 0)
+def test_pauses_and_dropped_nodes_change_nothing(seed, tmp_path, monkeypatch, ticking_clock):
     generate.drop_nodes_eagerly(monkeypatch)
-    case = Case(seed)
+    case = TopCase(seed)
     case.table = source_of(case.table, tmp_path, monkeypatch, seed)
     assert rows(case.mine(cluster="inline")) == case.answer()
 

@@ -9,8 +9,8 @@ import pytest
 import utilmine as um
 from tests import oracle
 from tests.generate import VALUE_RANGES, encode, random_question, rows, utilities
+from tests.inline_cluster import InlineCluster
 from tests.oracle_levels import related_pairs, score_cross_level
-from tests.test_shards import InlineCluster
 from utilmine.cluster import connection
 from utilmine.data.patterns import PatternArrays
 from utilmine.data.taxonomy import Taxonomy, with_taxonomy

@@ -12,7 +12,7 @@ __version__ = "0.2.0"
 _MODULES = {
     **{call.function: f"api.{call.module}" for call in _CALLS.values()},
     **{f"{kind}Error": "errors" for kind in ("Cluster", "Input", "Limit", "Output", "Usage")},
-    "UtilmineError": "errors",
+    **dict.fromkeys(["UtilmineError", "IncompleteResultWarning"], "errors"),
     "Baskets": "data.baskets",
     "Description": "api.describe",
     "Patterns": "results.patterns",

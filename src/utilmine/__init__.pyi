@@ -14,6 +14,7 @@ from utilmine.data.notation import parse_pattern as parse_pattern
 from utilmine.data.notation import parse_sequence as parse_sequence
 from utilmine.data.sequences import Sequences as Sequences
 from utilmine.errors import ClusterError as ClusterError
+from utilmine.errors import IncompleteResultWarning as IncompleteResultWarning
 from utilmine.errors import InputError as InputError
 from utilmine.errors import LimitError as LimitError
 from utilmine.errors import OutputError as OutputError
@@ -80,10 +81,9 @@ def mine_bundles(
     test_from: str | date | None = None,
     output: FilePath | BinaryIO | None = None,
     max_patterns: int | None = 10000000,
+    time_limit: float | None = None,
     threads: int | None = None,
     progress: bool = False,
-    time_limit: float | None = None,
-    cluster: str | Client | None = None,
 ) -> Patterns:
     """Find the sets of items that earn more together than chance explains, without near copies.
 
@@ -180,14 +180,12 @@ def mine_bundles(
         Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
     max_patterns : int
         Refuse to hold more. By default, 10000000.
+    time_limit : float
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30, and 5 more a million lines.
     threads : int
-        By default, every core.
+        By default, every core, within a container's CPU quota.
     progress : bool
         Show the summary and progress on standard error.
-    time_limit : float
-        Stop searching then, and keep what was found.
-    cluster : str | Client
-        Search on this Dask scheduler's workers, or: local.
 
     Examples
     --------
@@ -249,11 +247,11 @@ def mine_rules(
     test_from: str | date | None = None,
     output: FilePath | BinaryIO | None = None,
     max_patterns: int | None = 10000000,
-    unsorted: bool = False,
     time_limit: float | None = None,
     threads: int | None = None,
-    cluster: str | Client | None = None,
     progress: bool = False,
+    unsorted: bool = False,
+    cluster: str | Client | None = None,
 ) -> Patterns:
     """Find rules such as "A + B => C": baskets with the antecedent tend to hold the consequent.
 
@@ -365,16 +363,16 @@ def mine_rules(
         Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
     max_patterns : int
         Refuse to hold more. By default, 10000000.
-    unsorted : bool
-        Skip the sort, and stream to the output.
     time_limit : float
-        Stop searching then, and keep what was found.
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30, and 5 more a million lines.
     threads : int
-        By default, every core.
-    cluster : str | Client
-        Search on this Dask scheduler's workers, or: local.
+        By default, every core, within a container's CPU quota.
     progress : bool
         Show the summary and progress on standard error.
+    unsorted : bool
+        Skip the sort, and stream to the output.
+    cluster : str | Client
+        Search on this Dask scheduler's workers, or: local.
 
     Examples
     --------
@@ -422,9 +420,9 @@ def mine_itemsets(
     min_length: int | None = 1,
     max_length: int | None = None,
     min_support: int | str | None = 1,
-    measure: Literal["total", "average"] | None = "total",
     include: str | int | Iterable[str | int] | None = (),
     exclude: str | int | Iterable[str | int] | None = (),
+    measure: Literal["total", "average"] | None = "total",
     closed: bool = False,
     maximal: bool = False,
     min_lift: int | float | Decimal | Fraction | str | None = None,
@@ -438,12 +436,12 @@ def mine_itemsets(
     delta: float | str | None = 0.05,
     output: FilePath | BinaryIO | None = None,
     max_patterns: int | None = 10000000,
-    unsorted: bool = False,
-    partitioned: bool = False,
     time_limit: float | None = None,
     threads: int | None = None,
-    cluster: str | Client | None = None,
     progress: bool = False,
+    unsorted: bool = False,
+    partitioned: bool = False,
+    cluster: str | Client | None = None,
     seed: int | None = 0,
 ) -> Patterns:
     """Find, exactly, the sets of items that earn most together.
@@ -524,12 +522,12 @@ def mine_itemsets(
         At most this many items.
     min_support : int | str
         In at least this many baskets or sequences, or this percentage.
-    measure : Literal["total", "average"]
-        Score by utility, or by utility per item. By default, total.
     include : str | int | Iterable[str | int]
         With this item.
     exclude : str | int | Iterable[str | int]
         Without this item.
+    measure : Literal["total", "average"]
+        Score by utility, or by utility per item. By default, total.
     closed : bool
         No larger set is in the same baskets.
     maximal : bool
@@ -556,18 +554,18 @@ def mine_itemsets(
         Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
     max_patterns : int
         Refuse to hold more. By default, 10000000.
+    time_limit : float
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30, and 5 more a million lines.
+    threads : int
+        By default, every core, within a container's CPU quota.
+    progress : bool
+        Show the summary and progress on standard error.
     unsorted : bool
         Skip the sort, and stream to the output.
     partitioned : bool
         Write `output` as a folder of Parquet files, unsorted.
-    time_limit : float
-        Stop searching then, and keep what was found.
-    threads : int
-        By default, every core.
     cluster : str | Client
         Search on this Dask scheduler's workers, or: local.
-    progress : bool
-        Show the summary and progress on standard error.
     seed : int
         Fixes whatever is random. By default, 0.
 
@@ -617,20 +615,20 @@ def mine_sequences(
     min_length: int | None = 1,
     max_length: int | None = None,
     min_support: int | str | None = 1,
-    measure: Literal["total", "average"] | None = "total",
     include: str | int | Iterable[str | int] | None = (),
     exclude: str | int | Iterable[str | int] | None = (),
+    measure: Literal["total", "average"] | None = "total",
     max_gap: int | str | timedelta | None = None,
     max_span: int | str | timedelta | None = None,
     no_repeats: bool = False,
     output: FilePath | BinaryIO | None = None,
     max_patterns: int | None = 10000000,
-    unsorted: bool = False,
-    partitioned: bool = False,
     time_limit: float | None = None,
     threads: int | None = None,
-    cluster: str | Client | None = None,
     progress: bool = False,
+    unsorted: bool = False,
+    partitioned: bool = False,
+    cluster: str | Client | None = None,
 ) -> Patterns:
     """Find, exactly, the orders of purchase that earn most.
 
@@ -713,12 +711,12 @@ def mine_sequences(
         At most this many items.
     min_support : int | str
         In at least this many baskets or sequences, or this percentage.
-    measure : Literal["total", "average"]
-        Score by utility, or by utility per item. By default, total.
     include : str | int | Iterable[str | int]
         With this item.
     exclude : str | int | Iterable[str | int]
         Without this item.
+    measure : Literal["total", "average"]
+        Score by utility, or by utility per item. By default, total.
     max_gap : int | str | timedelta
         From one step to the next: steps, or a time.
     max_span : int | str | timedelta
@@ -729,18 +727,18 @@ def mine_sequences(
         Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
     max_patterns : int
         Refuse to hold more. By default, 10000000.
+    time_limit : float
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30, and 5 more a million lines.
+    threads : int
+        By default, every core, within a container's CPU quota.
+    progress : bool
+        Show the summary and progress on standard error.
     unsorted : bool
         Skip the sort, and stream to the output.
     partitioned : bool
         Write `output` as a folder of Parquet files, unsorted.
-    time_limit : float
-        Stop searching then, and keep what was found.
-    threads : int
-        By default, every core.
     cluster : str | Client
         Search on this Dask scheduler's workers, or: local.
-    progress : bool
-        Show the summary and progress on standard error.
 
     Examples
     --------
@@ -789,20 +787,20 @@ def mine_next_steps(
     min_length: int | None = 1,
     max_length: int | None = None,
     min_support: int | str | None = 1,
+    exclude: str | int | Iterable[str | int] | None = (),
     max_gap: int | str | timedelta | None = None,
     max_span: int | str | timedelta | None = None,
     no_repeats: bool = False,
-    exclude: str | int | Iterable[str | int] | None = (),
     same_step: bool = False,
     utility_weight: float | None = 0.01,
     output: FilePath | BinaryIO | None = None,
     max_patterns: int | None = 10000000,
-    unsorted: bool = False,
-    partitioned: bool = False,
     time_limit: float | None = None,
     threads: int | None = None,
-    cluster: str | Client | None = None,
     progress: bool = False,
+    unsorted: bool = False,
+    partitioned: bool = False,
+    cluster: str | Client | None = None,
 ) -> Patterns:
     """Find each sequence's best next item, among those that raise its utility (CUASPM).
 
@@ -886,14 +884,14 @@ def mine_next_steps(
         At most this many items.
     min_support : int | str
         In at least this many baskets or sequences, or this percentage.
+    exclude : str | int | Iterable[str | int]
+        Without this item.
     max_gap : int | str | timedelta
         From one step to the next: steps, or a time.
     max_span : int | str | timedelta
         From the first step to the last.
     no_repeats : bool
         No item twice in a pattern.
-    exclude : str | int | Iterable[str | int]
-        Without this item.
     same_step : bool
         Also suggest items for the last visit, as CUASPM does.
     utility_weight : float
@@ -902,18 +900,18 @@ def mine_next_steps(
         Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
     max_patterns : int
         Refuse to hold more. By default, 10000000.
+    time_limit : float
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30, and 5 more a million lines.
+    threads : int
+        By default, every core, within a container's CPU quota.
+    progress : bool
+        Show the summary and progress on standard error.
     unsorted : bool
         Skip the sort, and stream to the output.
     partitioned : bool
         Write `output` as a folder of Parquet files, unsorted.
-    time_limit : float
-        Stop searching then, and keep what was found.
-    threads : int
-        By default, every core.
     cluster : str | Client
         Search on this Dask scheduler's workers, or: local.
-    progress : bool
-        Show the summary and progress on standard error.
 
     Examples
     --------
@@ -961,21 +959,21 @@ def mine_sequence_rules(
     min_length: int | None = 1,
     max_length: int | None = None,
     min_support: int | str | None = 1,
-    measure: Literal["total", "average"] | None = "total",
     include: str | int | Iterable[str | int] | None = (),
     exclude: str | int | Iterable[str | int] | None = (),
-    output: FilePath | BinaryIO | None = None,
-    max_patterns: int | None = 10000000,
-    unsorted: bool = False,
-    partitioned: bool = False,
-    time_limit: float | None = None,
-    threads: int | None = None,
-    cluster: str | Client | None = None,
-    progress: bool = False,
+    measure: Literal["total", "average"] | None = "total",
     max_antecedent: int | None = None,
     max_consequent: int | None = 1,
     min_confidence: int | float | Decimal | Fraction | str | None = None,
     first_purchases: bool = False,
+    output: FilePath | BinaryIO | None = None,
+    max_patterns: int | None = 10000000,
+    time_limit: float | None = None,
+    threads: int | None = None,
+    progress: bool = False,
+    unsorted: bool = False,
+    partitioned: bool = False,
+    cluster: str | Client | None = None,
 ) -> Patterns:
     """Find rules such as "A + B => C": customers who bought A and B, in any order, later buy C.
 
@@ -1059,28 +1057,12 @@ def mine_sequence_rules(
         At most this many items.
     min_support : int | str
         In at least this many baskets or sequences, or this percentage.
-    measure : Literal["total", "average"]
-        Score by utility, or by utility per item. By default, total.
     include : str | int | Iterable[str | int]
         With this item.
     exclude : str | int | Iterable[str | int]
         Without this item.
-    output : FilePath | BinaryIO
-        Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
-    max_patterns : int
-        Refuse to hold more. By default, 10000000.
-    unsorted : bool
-        Skip the sort, and stream to the output.
-    partitioned : bool
-        Write `output` as a folder of Parquet files, unsorted.
-    time_limit : float
-        Stop searching then, and keep what was found.
-    threads : int
-        By default, every core.
-    cluster : str | Client
-        Search on this Dask scheduler's workers, or: local.
-    progress : bool
-        Show the summary and progress on standard error.
+    measure : Literal["total", "average"]
+        Score by utility, or by utility per item. By default, total.
     max_antecedent : int
         At most this many items before the arrow.
     max_consequent : int
@@ -1089,6 +1071,22 @@ def mine_sequence_rules(
         Holds in this share of its chances.
     first_purchases : bool
         Only each customer's first purchase of each item.
+    output : FilePath | BinaryIO
+        Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
+    max_patterns : int
+        Refuse to hold more. By default, 10000000.
+    time_limit : float
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30, and 5 more a million lines.
+    threads : int
+        By default, every core, within a container's CPU quota.
+    progress : bool
+        Show the summary and progress on standard error.
+    unsorted : bool
+        Skip the sort, and stream to the output.
+    partitioned : bool
+        Write `output` as a folder of Parquet files, unsorted.
+    cluster : str | Client
+        Search on this Dask scheduler's workers, or: local.
 
     Examples
     --------
@@ -1139,6 +1137,7 @@ def sample_itemsets(
     measure: Literal["total", "average"] | None = "total",
     output: FilePath | BinaryIO | None = None,
     max_patterns: int | None = 10000000,
+    time_limit: float | None = None,
     threads: int | None = None,
     progress: bool = False,
     seed: int | None = 0,
@@ -1228,8 +1227,10 @@ def sample_itemsets(
         Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
     max_patterns : int
         Refuse to hold more. By default, 10000000.
+    time_limit : float
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30, and 5 more a million lines.
     threads : int
-        By default, every core.
+        By default, every core, within a container's CPU quota.
     progress : bool
         Show the summary and progress on standard error.
     seed : int
@@ -1280,9 +1281,9 @@ def contrast_itemsets(
     min_length: int | None = 1,
     max_length: int | None = None,
     min_support: int | str | None = 1,
-    measure: Literal["total", "average"] | None = "total",
     include: str | int | Iterable[str | int] | None = (),
     exclude: str | int | Iterable[str | int] | None = (),
+    measure: Literal["total", "average"] | None = "total",
     closed: bool = False,
     maximal: bool = False,
     min_lift: int | float | Decimal | Fraction | str | None = None,
@@ -1300,12 +1301,11 @@ def contrast_itemsets(
     delta: float | str | None = 0.05,
     output: FilePath | BinaryIO | None = None,
     max_patterns: int | None = 10000000,
-    unsorted: bool = False,
     time_limit: float | None = None,
     threads: int | None = None,
+    progress: bool = False,
     cluster: str | Client | None = None,
     seed: int | None = 0,
-    progress: bool = False,
 ) -> Patterns:
     """Find the high-utility itemsets that occur significantly more in one group than another.
 
@@ -1390,12 +1390,12 @@ def contrast_itemsets(
         At most this many items.
     min_support : int | str
         In at least this many baskets or sequences, or this percentage.
-    measure : Literal["total", "average"]
-        Score by utility, or by utility per item. By default, total.
     include : str | int | Iterable[str | int]
         With this item.
     exclude : str | int | Iterable[str | int]
         Without this item.
+    measure : Literal["total", "average"]
+        Score by utility, or by utility per item. By default, total.
     closed : bool
         No larger set is in the same baskets.
     maximal : bool
@@ -1430,18 +1430,16 @@ def contrast_itemsets(
         Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
     max_patterns : int
         Refuse to hold more. By default, 10000000.
-    unsorted : bool
-        Skip the sort, and stream to the output.
     time_limit : float
-        Stop searching then, and keep what was found.
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30, and 5 more a million lines.
     threads : int
-        By default, every core.
+        By default, every core, within a container's CPU quota.
+    progress : bool
+        Show the summary and progress on standard error.
     cluster : str | Client
         Search on this Dask scheduler's workers, or: local.
     seed : int
         Fixes whatever is random. By default, 0.
-    progress : bool
-        Show the summary and progress on standard error.
 
     Examples
     --------
@@ -1491,6 +1489,7 @@ def explain(
     first_purchases: bool = False,
     output: FilePath | BinaryIO | None = None,
     max_patterns: int | None = 10000000,
+    time_limit: float | None = None,
     threads: int | None = None,
     progress: bool = False,
 ) -> Patterns:
@@ -1583,8 +1582,10 @@ def explain(
         Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
     max_patterns : int
         Refuse to hold more. By default, 10000000.
+    time_limit : float
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30, and 5 more a million lines.
     threads : int
-        By default, every core.
+        By default, every core, within a container's CPU quota.
     progress : bool
         Show the summary and progress on standard error.
 
@@ -1629,7 +1630,7 @@ def describe(
     taxonomy: Source | None = None,
     step: str | None = None,
     output: FilePath | BinaryIO | None = None,
-    max_patterns: int | None = 10000000,
+    time_limit: float | None = None,
     threads: int | None = None,
     progress: bool = False,
 ) -> Description:
@@ -1704,10 +1705,10 @@ def describe(
         Make one step of each hour, day, week or month.
     output : FilePath | BinaryIO
         Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
-    max_patterns : int
-        Refuse to hold more. By default, 10000000.
+    time_limit : float
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30, and 5 more a million lines.
     threads : int
-        By default, every core.
+        By default, every core, within a container's CPU quota.
     progress : bool
         Show the summary and progress on standard error.
 

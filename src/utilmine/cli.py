@@ -95,7 +95,7 @@ def _keywords(job: Call, flags: dict[str, Any]) -> dict[str, Any]:
             given = given[0] if given else None
         if given not in (None, ()):
             keywords[keyword] = given
-    if job.command != "describe" and "output" not in keywords and not sys.stdout.isatty():
+    if job.gives_rows and "output" not in keywords and not sys.stdout.isatty():
         keywords["output"] = sys.stdout.buffer
     return keywords
 
@@ -107,7 +107,7 @@ def _run(job: Call, files: tuple[str, ...], **flags: Any) -> None:
     try:
         keywords = _keywords(job, flags)
         result = getattr(utilmine, job.function)(list(files), **keywords)
-        if "output" not in keywords or job.command == "describe":
+        if "output" not in keywords or not job.gives_rows:
             print(result.to_text(width=shutil.get_terminal_size().columns))
         sys.stdout.flush()
         if not getattr(result, "complete", True):

@@ -33,13 +33,17 @@ class ClusterError(UtilmineError):
 
 
 class StoppedError(Exception):
-    """Ends a job whose result nobody waits for any more. Users never see it."""
+    """Ends a job whose caller has stopped listening. Users never see it."""
 
 
 class LimitError(UtilmineError):
     """The job is past a stated limit."""
 
     exit_status = 3
+
+
+class IncompleteResultWarning(UserWarning):
+    """A search ran out of time, so its result has `complete` false."""
 
 
 def require(module: str) -> ModuleType:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from utilmine.errors import LimitError, StoppedError, UsageError
 from utilmine.options.jobs import CALLS
 from utilmine.reading.sources import Source
-from utilmine.results.writers import Channel
+from utilmine.results.files.writers import Channel
 
 if TYPE_CHECKING:
     import polars as pl
@@ -19,7 +19,7 @@ def batches(job: Callable[..., Any], data: Source, **options: Any) -> "Iterator[
     """Yield the rows of `job(data, **options)` as Polars tables, while it is still searching.
 
     Those of a search come in no particular order, and any number fit in bounded memory. The search
-    waits for the caller, and stops when the iterator is closed. A `time_limit` that is reached
+    waits for the caller, and stops when the iterator is closed. A time limit that is reached
     raises `LimitError` after the last table.
 
     >>> sum(map(len, um.batches(um.mine_itemsets, "examples/shop.csv", top=50)))

@@ -17,6 +17,7 @@ from utilmine.cluster.shards import rehearse_shard
 from utilmine.data.patterns import PatternArrays
 from utilmine.itemsets.beam import itemset_beam
 from utilmine.itemsets.miner import ItemsetMiner
+from utilmine.options.jobs import JOBS
 from utilmine.options.query import Query
 from utilmine.runtime.threads import usable_cores
 from utilmine.search.admission import Bar
@@ -72,6 +73,7 @@ def _bundles() -> None:
     rules = um.mine_rules(_sales(), per_item=1)
     um.explain(_sales(), patterns=rules)
     um.explain(_sales(), patterns=rules, by="month")
+    um.mine_rules(_sales(), measure="total", min_confidence=1, max_consequent=2)
     um.mine_rules(_sales(), given=0, min_length=2, output=io.BytesIO())
 
 
@@ -92,4 +94,12 @@ def _reading() -> None:
     um.read_baskets(io.StringIO('[{"basket": 1, "item": "a", "utility": 1}]'))
 
 
-REHEARSALS = (_itemsets, _sequences, _sequence_rules, _statistics, _bundles, _reading)
+def _every_job() -> None:
+    """With its defaults. A job needs a rehearsal above only for kernels that options bring in."""
+    for job in JOBS.values():
+        getattr(um, job.function)(
+            _sales(), **({"pattern": "0"} if "pattern" in job.options else {})
+        )
+
+
+REHEARSALS = (_itemsets, _sequences, _sequence_rules, _statistics, _bundles, _reading, _every_job)

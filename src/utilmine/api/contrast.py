@@ -1,10 +1,12 @@
 """Which valuable combinations differ between two groups?"""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
+from utilmine.api.question import Question
 from utilmine.api.run import Run, public
 from utilmine.data.baskets import Baskets
 from utilmine.data.calendar import groups_of
@@ -15,19 +17,35 @@ from utilmine.data.summary import counted
 from utilmine.errors import LimitError
 from utilmine.itemsets.plan import plan_itemsets
 from utilmine.kinds import Itemset
+from utilmine.options.declaration import with_flags
 from utilmine.options.query import Query
 from utilmine.options.statistics import ContrastOptions, SampleOptions
-from utilmine.results.patterns import Comparison, Patterns
+from utilmine.results.patterns import Patterns
+from utilmine.results.report.document import Sentences, Strong, named
+from utilmine.results.report.figures import Bar, Figure, entry_of, which_rows
+from utilmine.results.report.glossary import Meanings
+from utilmine.results.report.presentation import Presentation
 from utilmine.results.table import Columns
+from utilmine.results.view import Row
 from utilmine.runtime.jit import Ints
 from utilmine.sampling.approximate import mine_sample
-from utilmine.search.plan import TooManyPatternsError
-from utilmine.search.ranking import rank
+from utilmine.search.driver import Stop
+from utilmine.search.ranking import rank, top_rows
+from utilmine.search.sinks import TooManyPatternsError
 from utilmine.significance.contrast import FAMILY_SIZE, Discoveries, discover
 from utilmine.significance.corrections import GUARANTEES
 from utilmine.significance.units import Units, find_units
 
 _ITEMS_NAMED = 6
+
+
+class Comparison(NamedTuple):
+    """The two groups, and how many units each has: customers, or else baskets."""
+
+    names: list[str]
+    sizes: tuple[int, int]
+    unit: str
+    why_none: list[str]  # If no pattern differs: the nearest, and what to try.
 
 
 @public
@@ -45,43 +63,48 @@ def contrast_itemsets(run: Run) -> Patterns:
     """
     test, sampling = run.settings(ContrastOptions), run.settings(SampleOptions)
     if sampling.approximate:
-        run.query.require_minimum("`approximate`")
+        run.asked.require_minimum("`approximate`")
     data = run.read(Baskets, needs=("group",), uses=("customer",))
-    origin: dict[str, Any] = {}
+    question, stop, sampled_rows = Question(run, data, top=None), None, None
 
-    def mine(part: Baskets, query: Query) -> PatternArrays:
+    def mine(half: Baskets, query: Query) -> PatternArrays:
+        nonlocal stop, sampled_rows
         if sampling.approximate:
-            sampled = mine_sample(part, query, sampling, run.rng, run.driver)
-            run.notes.append(sampled.note)
-            if sampled.patterns is not None:
-                origin["sampled_rows"] = sampled.sampled_rows
-                return sampled.patterns
-        plan = plan_itemsets(part, query, run.driver)
+            family, note, sampled_rows, _, stop = mine_sample(
+                half, query, sampling, run.rng, question.driver
+            )
+            run.notes.append(note)
+            if family is not None:
+                return family
+        plan = plan_itemsets(half, query, question.driver)
         try:
-            family = plan.collect()
+            family, stop = plan.candidates(), plan.stop
         except TooManyPatternsError as error:
             is_halved = test.holdout and query.has_minimum
             where = " That is on half the data, at half the minimum." if is_halved else ""
             advice = "Try `min_support`, `max_length` or a higher minimum."
             raise LimitError(f"{error}{where} {advice}") from None
-        origin["stopped"] = plan.stopped
         return family
 
-    with run.timing("search"):
+    with question.searching():
         units, names = find_units(data, groups_of(data, run.reading.group), test.groups)
-        found = discover(units, run.query, test, mine, run.rng, run.threads)
+        found = discover(units, question.query, test, mine, run.rng, run.threads)
     run.notes += _notes(units, names, test, found)
-    if not run.query.has_minimum:
+    if (
+        stop
+    ):  # Which patterns are significant depends on all that are tested, so no length is exact.
+        stop = Stop("Only the best of the patterns found by then were tested.")
+    elif not question.query.has_minimum:
         run.notes.append(f"Looked at the top {FAMILY_SIZE:,} itemsets. A minimum changes that.")
-    if not found.patterns.size:
-        origin["why_empty"] = (*_why_nothing(units, names, test, found),)
-        run.notes += origin["why_empty"]
+    why_none = [] if found.patterns.size or stop else _why_nothing(units, names, test, found)
+    run.notes += why_none
     shown = (*(f"rate_{name}" for name in names), "adjusted_p", "utility", "support")
-    layout = replace(run.layout(Itemset(), units.data_in_any_order), shown=shown)
+    layout = replace(question.layout(Itemset()), data=units.data_in_any_order.overview, shown=shown)
     table = layout.with_rows(found.patterns, _columns(units, names, found))
-    origin["comparison"] = Comparison((*names,), units.sizes, units.noun)
-    return run.deliver(
-        table.take(_widest_first(units, found, run.query)), data, is_charted=False, **origin
+    table = table.take(_widest_first(units, found, question.query))
+    facts = Comparison(names, units.sizes, units.noun, why_none)
+    return question.deliver(
+        table, ContrastPresentation, stop, sampled_rows=sampled_rows, facts=facts
     )
 
 
@@ -90,10 +113,7 @@ def _widest_first(units: Units, found: Discoveries, query: Query) -> Ints:
     (first, second), holding = units.sizes, found.scores.units
     gaps = np.abs(holding[0] * second - holding[1] * first)
     rows = rank(found.patterns, query.average)
-    rows = rows[np.argsort(-gaps[rows], kind="stable")]
-    if query.top and query.ties and query.top < len(rows):
-        return rows[gaps[rows] >= gaps[rows[query.top - 1]]]
-    return rows[: query.top]
+    return top_rows(rows[np.argsort(-gaps[rows], kind="stable")], query.top, query.ties, gaps)
 
 
 def _notes(units: Units, names: list[str], test: ContrastOptions, found: Discoveries) -> list[str]:
@@ -158,3 +178,68 @@ def _columns(units: Units, names: list[str], found: Discoveries) -> Columns:
         "log_p": found.log_p,
         "adjusted_p": np.exp(found.adjusted_log_p),
     }
+
+
+_MEANINGS = {
+    "odds_ratio": ("Odds ratio", "The odds of buying it in the first group, over the second's."),
+    "p_value": ("p-value", "The chance of a gap this wide, if the groups did not differ."),
+    "log_p": ("Log of p", "The p-value's natural logarithm, for values too small to write."),
+    "adjusted_p": (
+        "Corrected p\N{NON-BREAKING HYPHEN}value",
+        "The p-value, allowing for the number of combinations tested. The smaller it is, the "
+        "harder the gap is to put down to luck.",
+    ),
+}
+
+
+class ContrastPresentation(Presentation):
+    is_association, splits_bars = True, False
+    facts: Comparison
+
+    def page_columns(self) -> list[str]:
+        """Each group's units take the place of baskets, which would only confuse beside them."""
+        shown = super().page_columns()
+        return [*shown[:2], *(f"support_{name}" for name in self.facts.names), *shown[2:-1]]
+
+    def meanings(self) -> Meanings:
+        known = super().meanings() | _MEANINGS
+        for name in self.facts.names:
+            units, have = f"{self.facts.unit}s in {name}", "have all these items."
+            known[f"rate_{name}"] = f"Rate in {name}", f"The share of the {units} that {have}"
+            known[f"support_{name}"] = units[0].upper() + units[1:], f"How many {units} {have}"
+            known[f"utility_{name}"] = f"Earned in {name}", f"What these items earned in {name}."
+        return known
+
+    def findings(self) -> Sentences:
+        names, sizes, unit, _ = self.facts
+        yield (
+            Strong(counted(self.total, "combination")),
+            f" here {'differs' if self.total == 1 else 'differ'} by more than luck explains "
+            f"between the groups “{names[0]}” ({counted(sizes[0], unit)}) and “{names[1]}” "
+            f"({sizes[1]:,}).",
+        )
+
+        def gap(row: Row) -> float:
+            return row[f"rate_{names[0]}"].value - row[f"rate_{names[1]}"].value
+
+        leads = [(max(self.rows, key=gap), 1), (min(self.rows, key=gap), -1)]
+        for row, sign in sorted(leads, key=lambda lead: -abs(gap(lead[0]))):
+            more, less = names[::sign]
+            high, low = (Strong(row[f"rate_{name}"].text) for name in (more, less))
+            rates = high, f" of {unit}s there had it, against ", low, f" in “{less}”."
+            if gap(row) * sign > 0:
+                yield named(row), " leans most towards ", Strong(f"“{more}”"), ": ", *rates
+
+    def why_empty(self) -> Sentences:
+        yield Strong("No difference was shown"), " between the groups. There may still be one."
+        yield from ((with_flags(note),) for note in self.facts.why_none)
+
+    def figures(self, rows: list[Row]) -> Iterator[Figure]:
+        names, unit = self.facts.names, self.facts.unit
+        yield Figure(
+            "Who buys it",
+            f"The share of each group's {unit}s that had the combination. {which_rows(self, rows)}",
+            "rate",
+            [entry_of(row, [Bar.of(row[f"rate_{name}"], name) for name in names]) for row in rows],
+            tuple(zip(names, ("main", "other"), strict=True)),
+        )

@@ -1,23 +1,26 @@
 """What is in this data, and which threshold is sensible?"""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from utilmine.api.first_question import FIRST_LENGTH
+from utilmine.api.question import FIRST_LENGTH, Question
 from utilmine.api.run import Run, public
 from utilmine.data.database import Database
 from utilmine.data.money import Amounts, as_decimal, shown_money
 from utilmine.data.notation import printable
 from utilmine.data.patterns import PatternArrays
-from utilmine.data.sequences import Sequences
-from utilmine.data.summary import Summary
+from utilmine.data.summary import Summary, counted
 from utilmine.itemsets.plan import plan_itemsets
 from utilmine.kinds import plain_kind
-from utilmine.options.query import Query
+from utilmine.results.report.document import Sentences, Strong
+from utilmine.results.report.figures import Figure, earnings
+from utilmine.results.report.presentation import Presentation
 from utilmine.results.terminal import aligned
+from utilmine.results.view import Row, view
 from utilmine.sequences.miner import plan_sequences
 
 _RESULT_SIZES = (10, 100, 1000)
@@ -47,6 +50,7 @@ class Description:
     minimums: dict[int, Decimal]
     max_length: int | None  # The cap under which the minimums hold.
     summary: Summary
+    unreached: tuple[int, ...] = ()  # The numbers of patterns that there was no time to find.
 
     def __repr__(self) -> str:
         return self.to_text()
@@ -77,6 +81,8 @@ class Description:
                 for minimum in self.minimums.values()
             ]
             parts.append(aligned(sizes, "come with", minimums, width))
+        if self.unreached:
+            parts.append(f"The best {self.unreached[0]:,} took too long. --time-limit allows more.")
         return "\n\n".join(parts)
 
 
@@ -96,11 +102,12 @@ def describe(run: Run) -> Description:
     1111
     """
     database = run.read(Database)  # type: ignore[type-abstract]
-    with run.timing("search"):
-        run.query, patterns = _best_patterns(run, database)
+    question = Question(run, database, None, FIRST_LENGTH if database.has_steps else None)
+    with question.searching():
+        patterns, unreached = _best_patterns(question)
     if run.options.output is not None:
-        run.deliver(run.layout(plain_kind(database), database).with_rows(patterns), database)
-    counts = sorted({min(size, patterns.size) for size in _RESULT_SIZES} - {0})
+        table = question.layout(plain_kind(database)).with_rows(patterns)
+        question.deliver(table, DescriptionPresentation)
     scale, sizes = database.scale, np.diff(database.offsets)
     utilities, supports = database.item_totals
     best = np.argsort(-utilities, kind="stable")[:_ITEMS_LISTED]
@@ -117,21 +124,58 @@ def describe(run: Run) -> Description:
             ItemTotal(database.catalog.label(i), as_decimal(utilities[i], scale), int(supports[i]))
             for i in best
         ],
-        minimums={count: as_decimal(patterns.utilities[count - 1], scale) for count in counts},
-        max_length=run.query.max_length,
+        minimums={
+            count: as_decimal(patterns.utilities[count - 1], scale)
+            for count in _sizes_within(patterns.size)
+        },
+        max_length=question.query.max_length,
         summary=database.summary,
+        unreached=unreached,
     )
 
 
-def _best_patterns(run: Run, database: Any) -> tuple[Query, PatternArrays]:
-    """The largest of the results that is quick to reach, in order."""
-    has_steps = isinstance(database, Sequences)
-    for top in reversed(_RESULT_SIZES):
-        query = Query(top=top, max_length=FIRST_LENGTH if has_steps else None)
-        driver = replace(run.driver, seconds=_SECONDS_A_SEARCH, max_patterns=top)
-        patterns = (plan_sequences if has_steps else plan_itemsets)(
-            database, query, driver
-        ).collect()
-        if not driver.timed_out:
-            return query, patterns
-    return query, PatternArrays.blank()
+def _sizes_within(patterns: int) -> list[int]:
+    return sorted({min(size, patterns) for size in _RESULT_SIZES} - {0})
+
+
+def _best_patterns(question: Question) -> tuple[PatternArrays, tuple[int, ...]]:
+    """The largest of the results that is quick to reach, in order; and the sizes above it."""
+    limit, data = question.run.options.time_limit, question.data
+    seconds = limit / len(_RESULT_SIZES) if limit else _SECONDS_A_SEARCH
+    plan_of = plan_sequences if data.overview.has_steps else plan_itemsets
+    for place, top in reversed([*enumerate(_RESULT_SIZES)]):
+        driver = replace(question.driver.within(seconds), max_patterns=top, reserve=0)
+        patterns = (plan := plan_of(data, replace(question.query, top=top), driver)).collect()
+        if not plan.stop:
+            return patterns, _RESULT_SIZES[place + 1 :]
+    return PatternArrays.blank(), _RESULT_SIZES
+
+
+class DescriptionPresentation(Presentation):
+    title = "What is in this data?"
+
+    def findings(self) -> Sentences:
+        data, best = self.data, int(self.data.utilities.argmax())
+        rows, items = counted(data.rows, self.noun), counted(len(data.catalog), "item")
+        earned = f". They earned {data.money(data.positive_total)}, before any negative lines."
+        yield "The data has ", Strong(rows), " and ", Strong(items), earned
+        worth = data.money(int(data.utilities[best]))
+        yield "The best item is ", Strong(data.catalog.label(best)), f", with {worth}."
+        utilities = sorted((row["utility"] for row in self.rows), key=lambda cell: -cell.value)
+        sizes = _sizes_within(len(utilities))
+        minimums = "; ".join(f"{utilities[size - 1].text} gives about {size:,}" for size in sizes)
+        cap = f" of up to {self.query.max_length} items" if self.query.max_length else ""
+        yield (f"To choose how many {self.row_noun}s{cap} to see, set a minimum: {minimums}.",)
+
+    def why_empty(self) -> Sentences:
+        yield Strong("There are no patterns"), " to show."
+
+    def figures(self, rows: list[Row]) -> Iterator[Figure]:
+        data, codes = self.data, np.argsort(-self.data.utilities, kind="stable")[: len(rows)]
+        items = PatternArrays.of_rows(codes[:, None].astype(np.uint32))
+        items = items._replace(utilities=data.utilities[codes], supports=data.supports[codes])
+        figure = earnings(self, view(self.table.with_rows(items)))
+        yield replace(figure, title="The items that earn most", caption="", form="bars")
+        if several := [row for row in self.rows if row.length > 1][: len(rows)]:
+            title = f"The {self.row_noun}s of several items that earn most"
+            yield replace(earnings(self, several), title=title, caption="")

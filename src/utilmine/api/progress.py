@@ -2,13 +2,13 @@
 
 import contextlib
 import sys
-import time
 from collections.abc import Iterator
 from contextvars import ContextVar
 from typing import Any
 
 from utilmine.data.notation import printable
 from utilmine.options.declaration import with_flags
+from utilmine.runtime.clock import Clock
 from utilmine.search.driver import Progress
 
 IN_COMMAND = ContextVar("IN_COMMAND", default=False)  # If so, options are spelled as flags.
@@ -19,17 +19,14 @@ _SECONDS_BEFORE_ADVICE = 15
 class Narrator:
     """Silent unless `enabled`."""
 
-    def __init__(self, enabled: bool) -> None:
-        self._enabled, self.in_command = enabled, IN_COMMAND.get()
+    def __init__(self, enabled: bool, clock: Clock) -> None:
+        self._enabled, self._clock, self.in_command = enabled, clock, IN_COMMAND.get()
         self._said: set[str] = set()
 
     def say(self, line: str) -> None:
         if self._enabled:
-            print(
-                printable(with_flags(line) if self.in_command else line),
-                file=sys.stderr,
-                flush=True,
-            )
+            line = with_flags(line) if self.in_command else line
+            print(printable(line), file=sys.stderr, flush=True)
 
     def _say_once(self, line: str) -> None:
         if line not in self._said:
@@ -42,15 +39,13 @@ class Narrator:
     @contextlib.contextmanager
     def progress_bar(self) -> Iterator[Progress | None]:
         """A bar on a terminal or in a notebook, which appears once the search proves long."""
-        started = time.monotonic()
-        bars: list[Any] = []
-
+        started, bars = self._clock.now(), list[Any]()
         is_watched = sys.stderr.isatty() or "ipykernel" in sys.modules
 
         def show(share: float, found: int) -> None:
-            seconds = time.monotonic() - started
+            seconds = self._clock.now() - started
             if is_watched and not bars and seconds > _SECONDS_BEFORE_BAR:
-                bars.append(_start_bar(started))
+                bars.append(_start_bar(seconds))
             if seconds > _SECONDS_BEFORE_ADVICE:
                 self._say_once("Still searching. `max_length` or `min_support` would be quicker.")
             for bar in bars:
@@ -63,7 +58,7 @@ class Narrator:
                 bar.stop()
 
 
-def _start_bar(started: float) -> Any:
+def _start_bar(seconds_so_far: float) -> Any:
     from rich import progress
     from rich.console import Console
 
@@ -79,6 +74,6 @@ def _start_bar(started: float) -> Any:
         redirect_stdout=False,
     )
     bar.add_task("", total=1, found=0)
-    bar.tasks[0].start_time = started
+    bar.tasks[0].start_time = bar.get_time() - seconds_so_far
     bar.start()
     return bar

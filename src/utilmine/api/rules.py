@@ -2,38 +2,44 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from utilmine.api import advice
-from utilmine.api.bundles import (
+from utilmine.api.question import Question
+from utilmine.api.run import Run, public
+from utilmine.api.shop import (
+    ShopPresentation,
     best_first,
-    beyond_chance,
-    cap_length,
+    bundle_length,
     checked_later,
     find_bundles,
-    itemset_order,
     read_periods,
-    stop_of,
 )
-from utilmine.api.run import Run, public
+from utilmine.bundles.chance import beyond_chance
 from utilmine.bundles.rules import Rules, Splitter
 from utilmine.bundles.scores import DistinctItemsets
+from utilmine.bundles.top_rules import TopRules
 from utilmine.data.baskets import Baskets
 from utilmine.data.money import Amounts
 from utilmine.data.patterns import ITEM_BITS, PatternArrays
 from utilmine.data.runs import run_sums
-from utilmine.errors import LimitError, UsageError
+from utilmine.errors import UsageError
 from utilmine.itemsets.plan import plan_itemsets
 from utilmine.kinds import Rule
-from utilmine.options.rules import BundleOptions, RuleOptions
+from utilmine.options.query import DEFAULT_TOP
+from utilmine.options.rules import RuleOptions
+from utilmine.results.advice import dominant_item
+from utilmine.results.files.writers import open_writer
 from utilmine.results.patterns import Patterns
-from utilmine.results.table import PatternTable
-from utilmine.runtime.jit import Floats, Ints, Marks
-
-# The search for a top k takes this many times more itemsets each round, up to a limit.
-_WIDENING, _MOST_ITEMSETS = 8, 1 << 18
+from utilmine.results.report.document import Sentence, Sentences, Strong, named
+from utilmine.results.report.figures import Figure
+from utilmine.results.report.glossary import Meanings
+from utilmine.results.report.rules import RulePresentation, rule_sentence
+from utilmine.results.table import Columns, PatternTable
+from utilmine.results.view import Row, percent
+from utilmine.runtime.jit import Ints, Marks
+from utilmine.search.driver import Stop
+from utilmine.search.ranking import shortest_first
 
 
 @public
@@ -48,123 +54,91 @@ def mine_rules(run: Run) -> Patterns:
     >>> best.pattern, round(best.confidence, 2)
     ('Brie de Meaux => Rioja Reserva', 0.69)
     """
-    options, chance = run.settings(RuleOptions), run.settings(BundleOptions)
+    options = run.settings(RuleOptions)
     if options.per_item and options.given:
         raise UsageError("Give `per_item` or `given`, not both.")
-    if options.per_item:
-        options = replace(options, max_antecedent=1)
-    else:
-        run.query = run.query.with_default_top()
     if options.measure == "extra":
-        return _bundle_rules(run, options, chance)
+        return _bundle_rules(
+            run, replace(options, max_antecedent=1) if options.per_item else options
+        )
     for keyword in ("per_item", "given", "alpha", "min_customers"):
         if run.is_given(keyword):
             raise UsageError(f'`{keyword}` is for the rules of bundles, not `measure="total"`.')
-    return _itemset_rules(run, options, chance)
+    return _itemset_rules(run, options)
 
 
-def _bundle_rules(run: Run, options: RuleOptions, chance: BundleOptions) -> Patterns:
-    cap_length(run, options.longest(None))
-    data, later = read_periods(run, chance)
+def _bundle_rules(run: Run, options: RuleOptions) -> Patterns:
+    if run.options.cluster is not None:
+        raise UsageError("Bundles are found on one machine, so leave out `cluster`.")
+    length = bundle_length(run, options.longest(None))
+    data, later = read_periods(run)
     cart = [data.catalog.find_one(item) for item in options.given]
-    found, qualifies = find_bundles(run, data, chance, options.longest(run.query.max_length))
+    question = Question(run, data, None if options.per_item else DEFAULT_TOP, length)
+    found = find_bundles(
+        run, data, question.query, question.driver.before_reserve(), options.longest(length)
+    )
     with run.timing("split"):
-        rows = itemset_order(found.itemsets, run.threads)
-        rows = rows[qualifies[rows]]
-        itemsets, parts = found.itemsets.take_with(rows, found.parts)
-        rules = _held(run, Splitter(data, itemsets, options, run.threads).rules(parts))
-        expected = found.expected[rows[rules.itemsets]]
+        splitter = Splitter(data, found.itemsets, options, question.driver, found.parts)
+        rules = splitter.collect()
+        expected = found.expected[rules.itemsets]
         earned = Amounts(rules.consequent_utilities, data.scale)
         scores = extra = beyond_chance(earned, rules.patterns.supports, expected)
-        columns = {"expected": expected, "extra": extra}
-        is_kept = extra > 0
+        columns, is_kept = {"expected": expected, "extra": extra}, extra > 0
         if cart:
             scores = columns["extra_per_basket"] = extra / rules.antecedent_supports
             is_kept &= _completes(rules.patterns, cart)
-        order = _ranked(rules, scores)
+        order = rules.ranked(scores)
         order = order[is_kept[order]]
         if cart or options.per_item:
             side = rules.patterns.take(order).sides()[1 if cart else 0]
             places = _places_in_groups(DistinctItemsets().number(side))
             order = order[places < (options.per_item or 1)]
-    score = "extra_per_basket" if cart else "extra"
-    table = _tabulated(rules, data, (score, "utility", "support", "expected", "confidence"))
-    table = table.with_rows(table.patterns, {**table.own_columns, **columns})
-    table = table.take(best_first(run, order, scores))
-    run.notes += advice.on_one_consequent(table)
-    return run.deliver(checked_later(run, table, later), data, **stop_of(found))
+    shown = "extra_per_basket" if cart else "extra", "utility", "support", "expected", "confidence"
+    table = _tabulated(rules, data, shown, columns).take(best_first(question, order, scores))
+    if shared := dominant_item(table.patterns.sides()[1], table.data):
+        advice = "If it is no product to suggest, leave it out with `exclude`."
+        run.notes.append(f"{shared[0]!r} ends {shared[1]} rules. {advice}")
+    exact = found.exact_up_to
+    if splitter.first_unsplit is not None:
+        exact = min(exact or length, int(found.itemsets.lengths[splitter.first_unsplit]) - 1)
+    stop = Stop.exact(exact, run.asked.shortest_set, "rule") if exact else None
+    return question.deliver(checked_later(run, table, later), BasketRulePresentation, stop)
 
 
-def _itemset_rules(run: Run, options: RuleOptions, chance: BundleOptions) -> Patterns:
-    if run.query.max_length == 1:
+def _itemset_rules(run: Run, options: RuleOptions) -> Patterns:
+    longest = options.longest(run.asked.max_length)
+    if longest == 1:
         raise UsageError("A rule has two sides, so `max_length` must be 2 or more.")
-    data, later = read_periods(run, chance, drops_excluded=False)
-    query, shown = run.query, ("utility", "support", "confidence", "utility_confidence", "lift")
-    longest = options.longest(query.max_length)
-    if longest and longest < query.min_length:
+    if longest and longest < run.asked.min_length:
         raise UsageError("`min_length` is above what the two sides may hold together.")
-    query = replace(query, min_length=max(2, query.min_length), max_length=longest)
-    stop: dict[str, Any] = {}
-
-    def split(top: int | None, ties: bool = False) -> tuple[PatternArrays, Iterator[Rules]]:
-        plan = plan_itemsets(data, replace(query, top=top, ties=ties), run.driver)
-        itemsets = run.collect(plan)
-        stop.update(stopped=plan.stopped, exact_up_to=plan.exact_up_to)
-        itemsets = itemsets.take(itemset_order(itemsets, run.threads))
-        return itemsets, Splitter(data, itemsets, options, run.threads).rules()
-
-    if not query.top and run.streams and later is None:
-        tables = (_tabulated(rules, data, shown) for rules in split(None)[1])
-        return run.deliver_batches(_tabulated(Rules.joined([]), data, shown), tables, stop)
-    top, wanted = query.top, query.top
-    while True:
-        itemsets, batches = split(wanted)
+    data, later = read_periods(run, drops_excluded=False)
+    question = Question(run, data)
+    query = replace(question.query, min_length=max(2, run.asked.min_length), max_length=longest)
+    shown = "utility", "support", "confidence", "utility_confidence", "lift"
+    if query.top:
+        with question.searching():
+            rules, stop = TopRules(data, query, options).search(question.driver)
+        table = checked_later(run, _tabulated(rules, data, shown), later)
+        return question.deliver(table, BasketRulePresentation, stop)
+    plan = plan_itemsets(data, query, question.driver.before_reserve())
+    with question.searching():
+        itemsets = plan.collect()
+    itemsets = itemsets.take(shortest_first(itemsets, run.threads))
+    splitter, order, streamed = Splitter(data, itemsets, options, question.driver), None, None
+    if question.streams and later is None:
+        table, streamed = _tabulated(Rules.joined([]), data, shown), 0
+        with run.timing("write"), open_writer(run.options.output, table) as writer:
+            for rules in splitter.batches():
+                writer.write_in_order(_tabulated(rules, data, shown), None, run.threads)
+                streamed += rules.patterns.size
+    else:
         with run.timing("split"):
-            rules = _held(run, batches)
-        if not top or not wanted or itemsets.size < wanted or stop["stopped"]:
-            break
-        if rules.patterns.size >= top:
-            # Itemsets that tie with the last could hold more confident rules of that utility.
-            if np.count_nonzero(rules.patterns.utilities > itemsets.utilities.min()) < top:
-                rules = _held(run, split(wanted, ties=True)[1])
-            break
-        if wanted >= _MOST_ITEMSETS:
-            stop["stopped"] = (
-                f"Only the best {wanted:,} itemsets were split, and few of their rules pass. For "
-                "the rest, give a `min_utility` in place of `top`."
-            )
-            break
-        wanted *= _WIDENING
-    with run.timing("sort"):
-        order = _ranked(rules, rules.patterns.utilities)
-    table = _tabulated(rules, data, shown)
-    if top or later is not None:
-        table = table.take(best_first(run, order, rules.patterns.utilities, says_so=False))
-        return run.deliver(checked_later(run, table, later), data, **stop)
-    return run.deliver(table, data, order, **stop)
-
-
-def _held(run: Run, batches: Iterator[Rules]) -> Rules:
-    held, count, limit = [], 0, run.options.max_patterns
-    for rules in batches:
-        held.append(rules)
-        run.driver.check_cancelled()
-        if (count := count + rules.patterns.size) > limit:
-            raise LimitError(
-                f"More than {limit:,} rules qualify. Try `min_confidence`, `max_consequent`, "
-                "`max_length` or a higher minimum, or raise `max_patterns`."
-            )
-    return Rules.joined(held)
-
-
-def _ranked(rules: Rules, scores: Floats | Ints) -> Ints:
-    """By score and confidence, and then by itemset. Its splits go by their antecedents' length."""
-    confidences = rules.patterns.supports / rules.antecedent_supports
-    consequent_lengths = np.diff(rules.patterns.part_offsets())[1::2]
-    # Splits of one size are made in the order of their consequents, which is the wrong way round.
-    backwards = np.arange(len(scores))[::-1]
-    keys = (consequent_lengths, rules.itemsets, -confidences, -scores)
-    return backwards[np.lexsort([key[::-1] for key in keys])]
+            rules = splitter.collect()
+        with run.timing("sort"):
+            order = rules.ranked(rules.patterns.utilities)
+        table = checked_later(run, _tabulated(rules, data, shown), later)
+    stop = plan.stop if splitter.first_unsplit is None else Stop()
+    return question.deliver(table, BasketRulePresentation, stop, order, streamed)
 
 
 def _completes(rules: PatternArrays, cart: list[int]) -> Marks:
@@ -181,7 +155,63 @@ def _places_in_groups(groups: Ints) -> Ints:
     return places
 
 
-def _tabulated(rules: Rules, data: Baskets, shown: tuple[str, ...]) -> PatternTable:
-    return PatternTable(
-        Rule(), data.overview, rules.patterns, rules.columns(data), shown, Rule.spmf_fields
+def _tabulated(
+    rules: Rules, data: Baskets, shown: tuple[str, ...], more: Columns | None = None
+) -> PatternTable:
+    columns = {**rules.columns(data), **(more or {})}
+    return PatternTable(Rule(), data.overview, rules.patterns, columns, shown, Rule.spmf_fields)
+
+
+_MEANINGS = {
+    "extra": (
+        "Beyond chance",
+        "What the items after the arrow earned in the baskets that chance does not explain.",
+    ),
+    "extra_per_basket": (
+        "Beyond chance per cart",
+        "What the suggested item earned beyond chance, per basket with the items before the arrow.",
+    ),
+    "later_confidence": ("Later also bought", "The same share, in the later baskets."),
+}
+
+
+class BasketRulePresentation(ShopPresentation, RulePresentation):
+    period_measure = (
+        "confidence",
+        "The share of baskets with the first items that also had the rest",
     )
+
+    def in_period(self, row: Row, prefix: str) -> tuple[float, str]:
+        confidence = float(np.nan_to_num(row[f"{prefix}confidence"].value))
+        return confidence, percent(confidence)
+
+    def page_columns(self) -> list[str]:
+        return [*super().page_columns(), *({"later_confidence"} & self.columns.keys())]
+
+    def meanings(self) -> Meanings:
+        return super().meanings() | _MEANINGS
+
+    def findings(self) -> Sentences:
+        if "per_item" in self.origin.asked:
+            yield ("These are each item's best partners, for its shelf or its product page.",)
+        if self.score != "extra_per_basket":
+            yield from super().findings()
+            return
+        best = self.highest(self.score)
+        yield (
+            "For this cart, the best item to suggest is ",
+            named(best, best.sides()[1]),
+            ". It earned ",
+            Strong(best[self.score].text),
+            " beyond chance for each basket like it.",
+        )
+        yield rule_sentence(self, best)
+
+    def worth(self, best_score: Strong) -> Sentence:
+        if self.score != "extra":
+            return super().worth(best_score)
+        return " Those sales earned ", best_score, " beyond chance, the most of any rule here."
+
+    def figures(self, rows: list[Row]) -> Iterator[Figure]:
+        yield from self.later_figures(rows)
+        yield from super().figures(rows)

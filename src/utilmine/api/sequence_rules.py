@@ -1,9 +1,8 @@
 """What do customers go on to buy?"""
 
 from dataclasses import replace
-from functools import partial
 
-from utilmine.api.first_question import keep_first_question_short
+from utilmine.api.question import Question, first_length
 from utilmine.api.run import Run, public
 from utilmine.data.patterns import PatternArrays
 from utilmine.data.sequences import Sequences
@@ -11,14 +10,10 @@ from utilmine.errors import UsageError
 from utilmine.kinds import SequenceRule
 from utilmine.options.rules import RuleOptions
 from utilmine.results.patterns import Patterns
+from utilmine.results.report.rules import RulePresentation
 from utilmine.results.table import PatternTable
 from utilmine.search.plan import Plan
-from utilmine.sequence_rules.evaluate import (
-    PurchaseIndex,
-    delay_note,
-    first_purchases,
-    rule_columns,
-)
+from utilmine.sequence_rules.evaluate import PurchaseIndex, first_purchases, rule_columns
 from utilmine.sequence_rules.search import RuleMiner
 
 
@@ -36,26 +31,19 @@ def mine_sequence_rules(run: Run) -> Patterns:
     ('Pour-over kit => Hand grinder', 23)
     """
     options = run.settings(RuleOptions)
-    if not options.max_antecedent:
-        keep_first_question_short(run)
-    run.query = run.query.with_default_top()
-    longest = options.longest(run.query.max_length)
-    if longest and longest < max(2, run.query.min_length):
+    length = run.asked.max_length or (None if options.max_antecedent else first_length(run))
+    shortest, longest = max(2, run.asked.min_length), options.longest(length)
+    if longest and longest < shortest:
         raise UsageError("No rule fits these lengths: each side has at least one item.")
-    data = run.read(Sequences)
-    if options.first_purchases:
-        data = first_purchases(data)
-    run.notes.append(delay_note(data))
-    query = replace(run.query, min_length=max(2, run.query.min_length), max_length=longest)
-    layout = run.layout(SequenceRule(), data, "confidence", "lift", "median_delay")
+    data = first_purchases(run.read(Sequences)) if options.first_purchases else run.read(Sequences)
+    question, index = Question(run, data, max_length=length), PurchaseIndex.of(data)
+    layout = question.layout(SequenceRule(), "confidence", "lift", "median_delay")
     # A stream's batches come from the search's threads, which are busy enough.
-    tabulate = partial(
-        _tabulated, layout, data, PurchaseIndex.of(data), 1 if run.streams else run.threads
-    )
-    return run.search(Plan(RuleMiner(data.overview, query, options), data, run.driver), tabulate)
+    threads = 1 if question.streams else run.threads
 
+    def tabulate(rules: PatternArrays) -> PatternTable:
+        return layout.with_rows(rules, rule_columns(data, index, rules, threads))
 
-def _tabulated(
-    layout: PatternTable, data: Sequences, index: PurchaseIndex, threads: int, rules: PatternArrays
-) -> PatternTable:
-    return layout.with_rows(rules, rule_columns(data, index, rules, threads))
+    query = replace(question.query, min_length=shortest, max_length=longest)
+    plan = Plan(RuleMiner(data.overview, query, options), data, question.driver)
+    return question.search(plan, tabulate, RulePresentation)

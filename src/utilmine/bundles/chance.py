@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from utilmine.bundles.scores import DistinctItemsets
 from utilmine.data.baskets import Baskets
+from utilmine.data.money import Amounts
 from utilmine.data.patterns import Occurrences, PatternArrays
 from utilmine.itemsets.evaluate import Evaluator
 from utilmine.runtime.jit import Codes, Floats, Ints, helper, kernel
@@ -70,6 +71,11 @@ def expected_support(subsets: Ints, profiles: Profiles, supports: Ints, bands: B
             )
         most = max(most, by_size, supports[one] * (supports[other] / len(bands.sizes)))
     return most
+
+
+def beyond_chance(earned: Amounts, supports: Ints, expected: Floats) -> Floats:
+    """The part of some earnings that came from the baskets beyond those expected."""
+    return earned.quotients(1) * (1 - expected / supports)
 
 
 def log_level(alpha: float, items: int, length: int) -> float:

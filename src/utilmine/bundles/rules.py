@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,14 +12,16 @@ from utilmine.bundles.scores import ItemsetScores
 from utilmine.data.baskets import Baskets
 from utilmine.data.money import MAX_TOTAL, Amounts
 from utilmine.data.patterns import SAME_PART, PatternArrays
-from utilmine.data.runs import offsets_of, run_places, run_sums, stretches
+from utilmine.data.runs import entries_of, offsets_of, run_sums, stretches
 from utilmine.errors import LimitError
 from utilmine.options.rules import RuleOptions
 from utilmine.runtime.jit import Codes, Floats, Ints, Marks, kernel
+from utilmine.search.driver import Driver
+from utilmine.search.ranking import top_rows
 
-_TOKENS_AT_ONCE = 1 << 21
+# A batch of splits ends at this much work. A unit is a token, or so many baskets to look at.
+_WORK_AT_ONCE, _BASKETS_A_UNIT = 1 << 21, 256
 _MOST_SPLITS = 200_000_000
-_MOST_SCORED = 5_000_000  # Past this, the scores of sides are forgotten.
 
 
 class Rules(NamedTuple):
@@ -40,20 +43,37 @@ class Rules(NamedTuple):
     @classmethod
     def scored(cls, data: Baskets, patterns: PatternArrays, parts: Ints, threads: int) -> "Rules":
         """Given rules, whose own figures and whose items' `parts` are known."""
-        scores, (antecedents, consequents) = (
-            ItemsetScores(data, patterns, threads),
-            patterns.sides(),
-        )
+        scores = ItemsetScores(data, patterns, threads)
+        antecedents, consequents = patterns.sides()
         utilities, supports = scores(antecedents)
         consequent_parts = run_sums(parts, patterns.part_offsets())[1::2]
         rows = np.arange(patterns.size)
         return cls(patterns, rows, supports, utilities, scores(consequents)[1], consequent_parts)
 
+    @property
+    def confidences(self) -> Floats:
+        return self.patterns.supports / self.antecedent_supports
+
+    def take(self, rows: Ints) -> "Rules":
+        return Rules._make(each.take(rows) for each in self)
+
+    def ranked(self, scores: Floats | Ints) -> Ints:
+        """By score, confidence, itemset and shorter consequent, and then by antecedent.
+
+        The splits of one itemset must be as a `Splitter` makes them: by descending antecedent.
+        """
+        consequent_lengths = np.diff(self.patterns.part_offsets())[1::2]
+        keys = (consequent_lengths, self.itemsets, -self.confidences, -scores)
+        return len(scores) - 1 - np.lexsort([key[::-1] for key in keys])
+
+    def top_by_utility(self, top: int | None, ties: bool) -> Ints:
+        return top_rows(self.ranked(self.patterns.utilities), top, ties, self.patterns.utilities)
+
     def columns(self, data: Baskets) -> dict[str, Floats | Amounts]:
         """A ratio that is undefined is NaN."""
         patterns, earned = self.patterns, self.antecedent_utilities
         with np.errstate(invalid="ignore", divide="ignore"):
-            confidences = patterns.supports / self.antecedent_supports
+            confidences = self.confidences
             shares = (patterns.utilities - self.consequent_utilities) / earned
             return {
                 "confidence": confidences,
@@ -70,59 +90,120 @@ class _Splits(NamedTuple):
     itemsets: Ints
     places: Codes  # A row for each split.
     parts: Ints  # The consequent's part of the utility.
+    confidences: Floats  # Until a split is tested, that of the one that it grew from.
 
     def only(self, is_kept: Marks) -> "_Splits":
         rows = np.flatnonzero(is_kept)
-        return (
-            self
-            if len(rows) == len(is_kept)
-            else _Splits._make(each.take(rows, 0) for each in self)
-        )
+        return self if is_kept.all() else _Splits._make(each.take(rows, 0) for each in self)
 
 
 class Splitter:
-    """Grows consequents one item at a time, as long as a larger one could still pass."""
+    """Grows consequents one item at a time, as long as a larger one could still pass.
+
+    `parts` are the items' parts of their itemsets' utilities, if those are known. If time runs
+    out, `first_unsplit` becomes the first itemset whose rules may not all have been made.
+    """
 
     def __init__(
-        self, data: Baskets, itemsets: PatternArrays, options: RuleOptions, threads: int
+        self,
+        data: Baskets,
+        itemsets: PatternArrays,
+        options: RuleOptions,
+        driver: Driver,
+        parts: Ints | None = None,
     ) -> None:
-        self._itemsets, self._options = itemsets, options
-        self._scores, self._tried = ItemsetScores(data, itemsets, threads), 0
+        self._itemsets, self._options, self._driver = itemsets, options, driver
+        self._scores, self._tried = ItemsetScores(data, itemsets, driver.threads), 0
+        self._knows_parts, self._lengths = parts is not None, itemsets.lengths
+        self._parts = np.empty(len(itemsets.tokens), np.int64) if parts is None else parts
+        self._gains = np.empty(itemsets.size, np.int64)
+        self._work = self._lengths + itemsets.supports // _BASKETS_A_UNIT  # Of one split.
         self._least_utility = (options.min_antecedent_utility or Fraction(0)) * 10**data.scale
         # The antecedent's part must reach the product of its two limits. That part is at most the
         # itemset's gains less the consequent's part, however the consequent grows.
         least_part = self._least_utility * (options.min_utility_confidence or 0)
         self._least_part = min(math.ceil(least_part), MAX_TOTAL) if least_part else -MAX_TOTAL
+        # The utility, confidence, itemset and consequent's length of the last rule still wanted.
+        self._last: tuple[int, float, int, int] = (-MAX_TOTAL, 0, 0, 0)
+        self.first_unsplit: int | None = None
 
-    def rules(self, parts: Ints | None = None) -> Iterator[Rules]:
-        """The rules that pass, in batches. `parts` are the items' parts, if those are known."""
-        itemsets, rows = self._itemsets, np.arange(self._itemsets.size)
-        self._parts = self._scores.parts(itemsets) if parts is None else parts
-        self._gains = run_sums(np.maximum(self._parts, 0), itemsets.offsets)
-        whole = _Splits(rows, np.empty((len(rows), 0), np.uint32), np.zeros(len(rows), np.int64))
-        return self._grow(whole)
+    def collect(self, top: int | None = None, ties: bool = False) -> Rules:
+        """The rules that pass, in the order made. With a `top`, only the best by utility."""
+        held, count, cut_at, limit = [], 0, top or math.inf, self._driver.max_patterns
+        for rules in self.batches():
+            held.append(rules)
+            if (count := count + rules.patterns.size) >= min(cut_at, limit + 1) and top:
+                rows = (rules := Rules.joined(held)).top_by_utility(top, ties)
+                held, count, cut_at = [rules.take(np.sort(rows))], len(rows), 2 * len(rows)
+                last = rules.take(rows[-1:])
+                confidence, size = (
+                    0 if ties else last.confidences[0],
+                    last.patterns.sides()[1].lengths,
+                )
+                self._last = last.patterns.utilities[0], confidence, last.itemsets[0], size[0]
+            check_rule_count(count, limit)
+        return Rules.joined(held)
 
-    def _grow(self, smaller: _Splits) -> Iterator[Rules]:
-        itemsets, parts = self._itemsets, self._parts
-        size, lengths = smaller.places.shape[1] + 1, itemsets.lengths[smaller.itemsets]
-        firsts = smaller.places[:, -1].astype(np.int64) + 1 if size > 1 else np.zeros_like(lengths)
-        counts = np.where(lengths > size, lengths - firsts, 0)
-        for cut in stretches(offsets_of(counts * lengths), _TOKENS_AT_ONCE):
-            rows = np.arange(cut.start, cut.stop).repeat(counts[cut])
-            added, sources = (
-                run_places(firsts[cut], offsets_of(counts[cut])),
-                smaller.itemsets[rows],
-            )
-            self._count_tries(len(rows))
-            consequent_parts = smaller.parts[rows] + parts[itemsets.offsets[sources] + added]
-            kept = np.flatnonzero(self._gains[sources] - consequent_parts >= self._least_part)
-            places = np.empty((len(kept), size), np.uint32)
-            places[:, :-1], places[:, -1] = smaller.places.take(rows[kept], 0), added[kept]
-            splits = _Splits(sources[kept], places, consequent_parts[kept])
+    def batches(self) -> Iterator[Rules]:
+        """The rules that pass. At least one batch is made, however late it is."""
+        for cut in stretches(offsets_of(self._lengths * self._work), _WORK_AT_ONCE):
+            rows = np.arange(cut.start, cut.stop)
+            no_places, no_parts = np.empty((len(rows), 0), np.uint32), np.zeros_like(rows)
+            whole = self._still_wanted(_Splits(rows, no_places, no_parts, np.ones(len(rows))))
+            if len(whole.itemsets):
+                itemsets = self._itemsets.between(cut.start, cut.stop)
+                parts = self._parts[entries_of(self._itemsets.offsets, cut)]
+                if not self._knows_parts:
+                    parts[:] = self._scores.parts(itemsets)
+                self._gains[cut] = run_sums(np.maximum(parts, 0), itemsets.offsets)
+            for rules in self._grow(whole):
+                if rules is None:
+                    self.first_unsplit = cut.start
+                    return
+                yield rules
+
+    def _grow(self, smaller: _Splits) -> Iterator[Rules | None]:
+        """The rules that grow from these splits, depth first. None means that time is up."""
+        for splits in self._one_larger(smaller):
+            if self._tried and self._driver.is_out_of_time():
+                yield None
+            self._tried += len(splits.itemsets)
+            if self._tried > _MOST_SPLITS:
+                raise LimitError(
+                    f"These itemsets have over {_MOST_SPLITS:,} splits to try. Lower "
+                    "`max_consequent` or `max_length`, or raise `min_confidence`."
+                )
             rules, hopeful = self._test(splits)
             yield rules
-            if size < self._options.max_consequent:
-                yield from self._grow(hopeful)
+            del rules  # A deep recursion would hold a batch at each level.
+            if splits.places.shape[1] < self._options.max_consequent:
+                yield from self._grow(self._still_wanted(hopeful))
+
+    def _one_larger(self, smaller: _Splits) -> Iterator[_Splits]:
+        """In batches, each split with each later item added to its consequent."""
+        size, lengths = smaller.places.shape[1] + 1, self._lengths[smaller.itemsets]
+        firsts = smaller.places[:, -1].astype(np.int64) + 1 if size > 1 else np.zeros_like(lengths)
+        counts = np.where(lengths > size, lengths - firsts, 0)
+        # Batches are cut by work, even within the splits of one long itemset.
+        starts, work = offsets_of(counts), offsets_of(counts * self._work[smaller.itemsets])
+        cuts = np.interp(np.arange(0, work[-1], _WORK_AT_ONCE), work, starts).astype(np.int64)
+        for first, stop in pairwise([*np.unique(cuts), starts[-1]]):
+            rows = starts.searchsorted(numbers := np.arange(first, stop), "right") - 1
+            added, sources = firsts[rows] + numbers - starts[rows], smaller.itemsets[rows]
+            places = np.column_stack([smaller.places.take(rows, 0), added.astype(np.uint32)])
+            parts = smaller.parts[rows] + self._parts[self._itemsets.offsets[sources] + added]
+            splits = _Splits(sources, places, parts, smaller.confidences[rows])
+            yield splits.only(self._gains[sources] - parts >= self._least_part)
+
+    def _still_wanted(self, splits: _Splits) -> _Splits:
+        """Those that could grow into a rule that ranks with or above the last one wanted."""
+        (utility, confidence, itemset, size), rows = self._last, splits.itemsets
+        is_earlier = (rows < itemset) | (rows == itemset) & (splits.places.shape[1] < size)
+        wins_tie = (splits.confidences > confidence) | (
+            splits.confidences == confidence
+        ) & is_earlier
+        utilities = self._itemsets.utilities[rows]
+        return splits.only((utilities > utility) | (utilities == utility) & wins_tie)
 
     def _test(self, splits: _Splits) -> tuple[Rules, _Splits]:
         """The rules that pass, and the splits whose consequent is worth growing."""
@@ -132,7 +213,7 @@ class Splitter:
         passes = np.ones(antecedents.size, bool)
         if options.min_confidence:  # A smaller antecedent is in more baskets, so this only falls.
             passes = at_least(antecedents.supports, supports, options.min_confidence)
-        hopeful = splits.only(passes)
+        hopeful = splits._replace(confidences=antecedents.supports / supports).only(passes)
         if options.max_antecedent:
             passes &= antecedents.lengths <= options.max_antecedent
         if self._least_utility:
@@ -146,15 +227,13 @@ class Splitter:
         figures = supports[passes], utilities[passes], consequent_supports, kept.parts
         return Rules(_sides(itemsets, kept, with_consequent=True), kept.itemsets, *figures), hopeful
 
-    def _count_tries(self, count: int) -> None:
-        self._tried += count
-        if self._tried > _MOST_SPLITS:
-            raise LimitError(
-                f"These itemsets have over {_MOST_SPLITS:,} splits to try. Lower `max_consequent` "
-                "or `max_length`, or raise `min_confidence`."
-            )
-        if len(self._scores) > _MOST_SCORED:
-            self._scores.forget()
+
+def check_rule_count(count: int, limit: int) -> None:
+    if count > limit:
+        raise LimitError(
+            f"More than {limit:,} rules qualify. Try `min_confidence`, `max_consequent`, "
+            "`max_length` or a higher minimum, or raise `max_patterns`."
+        )
 
 
 def at_least(numerators: Ints, denominators: Ints | int, least: Fraction) -> Marks:

@@ -7,11 +7,12 @@ import numpy as np
 from utilmine.data.baskets import Baskets
 from utilmine.data.patterns import ITEM_BITS, PatternArrays
 from utilmine.data.runs import run_places
+from utilmine.data.sorting import scatter
 from utilmine.itemsets.evaluate import Evaluator, itemset_occurrences
 from utilmine.runtime.jit import Codes, Ints, helper, kernel, unsigned
 
 _MERGED_ITEMS = 200  # With more, few baskets are alike.
-_MIXER = 0x2545F4914F6CDD1D
+_MOST_REMEMBERED = 1 << 25  # Tokens, with 6 more for each itemset. Past this, all are forgotten.
 
 
 class DistinctItemsets:
@@ -54,18 +55,18 @@ class ItemsetScores:
         self._data, self._counts = data, None
         if 0 < is_used.sum() <= _MERGED_ITEMS:
             self._data, self._counts = _merged(data.bare().only_entries(is_used[data.items]))
-        self.forget()
-
-    def __len__(self) -> int:
-        return len(self._distinct)
+        self._forget()
 
     def __call__(self, itemsets: PatternArrays) -> Ints:
         """A row of utilities, and a row of supports."""
         if len(itemsets.tokens) == itemsets.size:
             return np.array([each[itemsets.tokens & ITEM_BITS] for each in self._item_totals])
-        known, numbers = len(self), self._distinct.number(itemsets)
-        if len(self) > known:
+        if self._remembered > _MOST_REMEMBERED:
+            self._forget()
+        known, numbers = len(self._distinct), self._distinct.number(itemsets)
+        if len(self._distinct) > known:
             new = self._distinct.itemsets(known)
+            self._remembered += len(new.tokens) + 6 * new.size
             evaluator = Evaluator(self._data, new, self._threads)
             utilities, supports = evaluator.score(self._data)
             if self._counts is not None:
@@ -78,8 +79,8 @@ class ItemsetScores:
         batches = itemset_occurrences(self._data, itemsets, self._threads)
         return np.concatenate([np.empty(0, np.int64), *(batch.parts for batch in batches)])
 
-    def forget(self) -> None:
-        self._distinct = DistinctItemsets()
+    def _forget(self) -> None:
+        self._distinct, self._remembered = DistinctItemsets(), 0
         self._scores = np.empty((2, 0), np.int64)
 
 
@@ -107,8 +108,8 @@ def _number(
     for row in range(len(numbers)):
         items, key = itemsets.tokens[itemsets.offsets[row] : itemsets.offsets[row + 1]], 0
         for item in items:
-            key = (key + item + 1) * _MIXER
-        slot = key >> 32 & len(slots) - 1
+            key = key * 1_000_003 + item + 1
+        slot = scatter(key) >> 32 & len(slots) - 1
         while slots[slot] and not _holds(held, slots[slot] - 1, items):
             slot = slot + 1 & len(slots) - 1
         if not slots[slot]:

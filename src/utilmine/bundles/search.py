@@ -4,14 +4,13 @@ Each subset of a bundle is a bundle, so as in Apriori a candidate is two bundles
 their last item. Items are ranked rarest first, which keeps the lists of baskets short.
 """
 
-import math
-import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from utilmine.bundles.chance import (
+    WHOLE,
     Bands,
     Profiles,
     beats_chance,
@@ -35,8 +34,6 @@ from utilmine.search.driver import Driver
 _BUNDLE = record(parent="i8", item="u4", support="i8", customers="i8", expected="f8")
 _WORK_PER_TASK = 4_000_000  # Entries read: some milliseconds.
 _BUNDLES_AT_ONCE = 1 << 12
-# Without a time limit, a length is given up after this long if it would take over an hour.
-_PATIENCE_SECONDS, _HOUR = 20, 3600
 
 
 class Bundles(NamedTuple):
@@ -51,6 +48,10 @@ class Bundles(NamedTuple):
     customers: Ints
     exact_up_to: int | None
 
+    def take(self, rows: Ints) -> "Bundles":
+        itemsets, parts = self.itemsets.take_with(rows, self.parts)
+        return Bundles(itemsets, parts, self.expected[rows], self.customers[rows], self.exact_up_to)
+
 
 class _Shop(NamedTuple):
     """The baskets, with only the items that could be in a bundle, by rank."""
@@ -64,9 +65,10 @@ class _Shop(NamedTuple):
 
 
 class _Tree(NamedTuple):
-    """The items and then the bundles so far. A node is its parent with one more, later item.
+    """A prefix tree of bundles: single items first, then bundles by length.
 
-    Its children are nodes `children[node]:children[node + 1]`.
+    A node is its parent with one more, later item. Its children are nodes
+    `children[node]:children[node + 1]`.
     """
 
     parents: Ints
@@ -121,10 +123,9 @@ class BundleSearch:
         roots, childless = np.full(len(codes), -1), np.zeros(len(codes) + 1, np.int64)
         self._tree = _Tree(roots, own, childless, supports[codes], bands.blank_profiles(len(codes)))
         _profile_items(index, bands, self._tree.profiles)
-        self._count, self._started = 0, math.inf
+        self._count = 0
 
-    def run(self, max_length: int, time_limit: float | None) -> Bundles:
-        self._time_limit = time_limit
+    def run(self, max_length: int) -> Bundles:
         parents, paths = slice(0, len(self._codes)), self._codes.reshape(-1, 1)
         results, exact_up_to = [], None
         for length in range(2, max_length + 1):
@@ -154,7 +155,7 @@ class BundleSearch:
         cuts = stretches(work, _WORK_PER_TASK)
         tasks = (range(parents.start + cut.start, parents.start + cut.stop) for cut in cuts)
         batches = in_order(lambda task: [*self._extend(task, test, is_last)], tasks, driver.threads)
-        parts, started, is_whole = [self._room(0, length, is_last)], math.inf, True
+        parts, is_whole = [self._room(0, length, is_last)], True
         with driver.watch() as progress:
             for cut, batch in zip(cuts, batches, strict=True):
                 parts += batch
@@ -164,27 +165,19 @@ class BundleSearch:
                         f"More than {driver.max_patterns:,} bundles beat chance. Try "
                         f"`max_length={max(2, length - 1)}`, or a higher `min_support`."
                     )
-                driver.check_cancelled()
-                # The clock starts after the first task, which may have had to compile.
-                started, share = min(started, time.monotonic()), work[cut.stop] / work[-1]
-                self._started = min(self._started, started)
                 if progress:
-                    progress(share, self._count)
-                if share < 1 and self._is_out_of_time(time.monotonic() - started, share):
+                    progress(work[cut.stop] / work[-1], self._count)
+                if driver.is_out_of_time() and cut != cuts[-1]:
                     is_whole = False
                     break
         return _Found._make(map(np.concatenate, zip(*parts, strict=True))), is_whole
 
-    def _is_out_of_time(self, seconds: float, share: float) -> bool:
-        if self._time_limit is not None:
-            return time.monotonic() - self._started > self._time_limit
-        return seconds > _PATIENCE_SECONDS and seconds / share > _HOUR
-
     def _work(self, parents: slice, length: int) -> Ints:
         """Roughly how many entries extending each parent will read."""
-        tree, shop = self._tree, self._shop
-        if length == 2:
-            return tree.supports * (1 + len(shop.items) // max(1, len(shop.customers))) * 4
+        tree, band_of_size = self._tree, self._shop.bands.band_of_size
+        if length == 2:  # An item's own baskets count, as they may be far larger than the average.
+            largest_sizes = np.bincount(band_of_size).cumsum() - 1
+            return 2 * tree.profiles[parents, WHOLE] @ largest_sizes
         later_siblings = tree.children[tree.parents[parents] + 1] - np.arange(
             parents.start, parents.stop
         )
@@ -245,7 +238,7 @@ def _profile_items(index: ItemIndex, bands: Bands, profiles: Profiles) -> None:
 def _extend_parents(
     shop: _Shop, tree: _Tree, test: _Test, parent: int, stop: int, scratch: _Scratch, found: _Found
 ) -> tuple[int, int]:
-    """Go on while `found` has room for a parent's children. Return where to go on, and a count."""
+    """Extend parents while `found` has room. Return the next parent, and the bundles found."""
     count, last = 0, test.length - 1
     while parent < stop and count + len(scratch.counts) <= len(found.bundles):
         node = parent

@@ -3,8 +3,6 @@
 A turn's patterns count only once they are back here, so Dask may repeat one whose worker died.
 """
 
-import math
-import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -17,9 +15,9 @@ from utilmine.cluster.parts import PartSearch
 from utilmine.cluster.sharding import Sharding
 from utilmine.cluster.shards import Shards
 from utilmine.cluster.spread import Spread
-from utilmine.cluster.turns import Outcome, Turn, Workload, look_ahead, take_turn
+from utilmine.cluster.turns import Outcome, Turn, Workload, take_turn
 from utilmine.data.database import Database, Dataset
-from utilmine.results.folder import PartFolder
+from utilmine.results.files.folder import PartFolder
 from utilmine.search.bookmarks import Bookmark
 from utilmine.search.driver import Driver, Pauses
 from utilmine.search.miner import Miner
@@ -31,49 +29,53 @@ _SCHEDULING_SECONDS = 0.004  # What a turn costs the client and scheduler, who m
 _SPARE_TURNS = 8  # They wait on workers while others travel. More would only cut the work finer.
 
 
-@dataclass
+@dataclass(frozen=True)
 class ClusterDriver(Driver):
     cluster: Cluster = field(kw_only=True)
 
-    @classmethod
-    def like(cls, driver: Driver, cluster: Cluster) -> "ClusterDriver":
-        return cls(**vars(driver), cluster=cluster)
-
     def run(
         self, miner: Miner[Any], data: Dataset, sink: Sink, pauses: Pauses | None = None
-    ) -> None:
+    ) -> bool:
         search = partial(self._search, pauses)
-        if isinstance(data, Database):
+        if not isinstance(data, Spread):
+            assert isinstance(data, Database)
             workload = self.cluster.share(Workload(miner, data.bare(), sink.bar, None))
-            search(iter([(workload, 1.0)]), sink)
-        elif isinstance(data, Spread):
-            shards = Shards(self.cluster, data, sharding := Sharding.of(miner), sink.bar)
-            if shards.fit or not sharding.adds_up_by_parts:
-                search(shards.workloads(sink), sink)
-            else:
-                del shards  # So that workers can free its rows.
-                PartSearch(self.cluster, data, miner, search).run(sink, self.max_patterns)
+            return search(iter([(workload, 1.0)]), sink)
+        shards = Shards(self.cluster, data, sharding := Sharding.of(miner), sink.bar)
+        if shards.fit or not sharding.adds_up_by_parts:
+            return search(shards.workloads(sink), sink)
+        del shards  # So that workers can free its rows.
+        return PartSearch(self.cluster, data, miner, search).run(sink, self.max_patterns)
 
     def _search(
         self, pauses: Pauses | None, workloads: Iterator[tuple[Future, float]], sink: Sink
-    ) -> None:
+    ) -> bool:
         dispatch = _Dispatch(self.cluster, workloads, sink, self.max_patterns)
-        clock = math.inf  # It starts when a turn is back, since the first may have to compile.
         with self.watch() as progress:
             try:
+                self._wait_for_first_turn(dispatch)
+                stretch = self.until_pause(pauses)
                 while not sink.satisfied and dispatch.hand_out():
-                    if clock < math.inf and self.seconds_until(pauses) <= 0:
-                        if not self.goes_on_after(pauses, dispatch.outlasts):
-                            break
+                    if stretch.is_out_of_time():
+                        if not self.goes_on_after(pauses):
+                            return False
                         dispatch.watch_again()
-                        clock = time.monotonic()
-                    if dispatch.take_back() or clock < math.inf:
-                        self.spend(max(0, time.monotonic() - clock))
-                        clock = time.monotonic()
+                        stretch = self.until_pause(pauses)
+                    dispatch.take_back()
                     if progress:
                         progress(dispatch.share_done, sink.count)
             finally:
                 dispatch.drop_all()
+        return True
+
+    def _wait_for_first_turn(self, dispatch: "_Dispatch") -> None:
+        """The clock is paused, since that turn may have to compile."""
+        self.clock.pause()
+        try:
+            while dispatch.hand_out() and not dispatch.take_back():
+                pass
+        finally:
+            self.clock.resume()
 
 
 class _Work(NamedTuple):
@@ -154,17 +156,6 @@ class _Dispatch:
             self._folder.parts.append(outcome.found)
             self._sink.count += outcome.size
         return True
-
-    def outlasts(self, seconds: float, look_seconds: float) -> bool:
-        """The forecast for the deepest walk, which is a part of what is left."""
-        begun = [(work.bookmark, work) for work in self._running.values() if work.bookmark]
-        if not begun:
-            return False
-        bookmark, work = max(begun, key=lambda pair: len(pair[0].frames))
-        turn = Turn(bookmark, self._sink.bar, None, look_seconds, self._max_patterns)
-        thread_seconds = seconds * self._cluster.threads
-        look = self._cluster.submit(look_ahead, work.workload, turn, thread_seconds, on=work.worker)
-        return bool(*self._cluster.results([look]))
 
     def watch_again(self) -> None:
         """Other waits on the cluster may have swallowed the news that a turn has ended."""

@@ -24,27 +24,28 @@ from utilmine.search.miner import Miner
 from utilmine.search.ranking import best_of
 from utilmine.search.sinks import Distinct, Sink, TopK, last_score
 
-# Searches some workloads, each with its share of the job, into a sink.
-Search = Callable[[Iterator[tuple[Future, float]], Sink], None]
+# Searches some workloads, each with its share of the job, into a sink. False if time ran out.
+Search = Callable[[Iterator[tuple[Future, float]], Sink], bool]
 
 
 class PartSearch:
     def __init__(self, cluster: Cluster, data: Spread, miner: Miner[Any], search: Search) -> None:
         self._cluster, self._data, self._miner, self._search = cluster, data, miner, search
 
-    def run(self, sink: Sink, max_patterns: int) -> None:
+    def run(self, sink: Sink, max_patterns: int) -> bool:
         parts, average = self._data.parts, self._miner.criteria.average
         score = sink.bar.score
         if isinstance(sink, TopK):
             score = max(score, self._guess_kth_score(sink.k))
         candidates = Distinct(Bar.at(score / len(parts), average), max_patterns)
-        self._search(self._workloads(parts, candidates.bar, min_support=1), candidates)
+        is_finished = self._search(self._workloads(parts, candidates.bar, 1), candidates)
         if candidates.satisfied:
             raise LimitError(
                 f"Over {max_patterns:,} patterns come near the minimum in parts of the data. Try "
                 "`max_length`, a higher minimum, or workers with more memory."
             )
         sink.offer(self._passing(candidates.patterns(), score), None)
+        return is_finished
 
     def _guess_kth_score(self, k: int) -> Fraction:
         """One that k patterns do reach: the best of one part, scored on all."""

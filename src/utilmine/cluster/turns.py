@@ -11,11 +11,10 @@ from typing import Any, NamedTuple
 from utilmine.cluster.sharding import Sharding
 from utilmine.data.database import Database
 from utilmine.data.patterns import PatternArrays
-from utilmine.results.folder import PartFolder
+from utilmine.results.files.folder import PartFolder
 from utilmine.search.admission import Bar
 from utilmine.search.bookmarks import Bookmark
 from utilmine.search.driver import buffer_for
-from utilmine.search.forecast import outlasts
 from utilmine.search.miner import Miner, Order, Root
 from utilmine.search.sinks import Collector, Sink, Stream, TopK
 from utilmine.search.walk import Walk
@@ -104,12 +103,6 @@ def take_turn(workload: Workload, turn: Turn, folder: PartFolder | None) -> Outc
     rest = None if walk.finished else Bookmark.of(walk)
     workload.put_back(walk)
     return Outcome(found, count, rest, time.monotonic() - started)
-
-
-def look_ahead(workload: Workload, turn: Turn, seconds: float) -> bool:
-    """Whether the turn's walk has over that many seconds to go, on one thread."""
-    walk = workload.walk_at(turn.bookmark)[1]
-    return outlasts([walk], deepcopy(turn.bar), seconds, turn.seconds)
 
 
 def _search(root: Root, walk: Walk, sink: Sink, seconds: float) -> int:

@@ -1,10 +1,18 @@
-"""Small in-place sorts and selections for kernels, which cannot allocate."""
+"""Small in-place sorts, selections and hashes for kernels, which cannot allocate."""
 
 from utilmine.runtime.jit import Codes, Ints, Records, helper, record, unsigned
 
 KEYED = record(key="i8", tie="i8")
 # Counting the smaller items has no branch to mispredict, and beats sorting up to about here.
 _MOST_COUNTED = 400
+_GOLDEN_RATIO = -0x61C8864680B583EB
+
+
+@helper
+def scatter(number: int) -> int:
+    """Mix a number's bits, for hashing."""
+    mixed = (number + 1) * _GOLDEN_RATIO
+    return (mixed ^ (mixed >> 29)) * _GOLDEN_RATIO
 
 
 @helper

@@ -3,14 +3,13 @@
 import math
 
 from utilmine.data.money import MAX_TOTAL
-from utilmine.data.sorting import replace_smallest
+from utilmine.data.sorting import replace_smallest, scatter
 from utilmine.itemsets.layout import Nodes, Scratch, fetch_ahead
 from utilmine.runtime.jit import Record, Records, helper, unsigned
 from utilmine.search.admission import Bar, Criteria, discount, least_bound
 
 # Up to this many items each get a bit, and a row's signature then spells out its items.
 EXACT_SIGNATURES = 63
-_GOLDEN_RATIO = -0x61C8864680B583EB
 
 
 @helper
@@ -155,10 +154,3 @@ def clear_tallies(scratch: Scratch, live: int) -> None:
 def _clear(tally: Record) -> None:
     tally.bound = tally.value = tally.support = tally.rows = 0
     tally.related = False
-
-
-@helper
-def scatter(number: int) -> int:
-    """Mix a number's bits, for hashing."""
-    mixed = (number + 1) * _GOLDEN_RATIO
-    return (mixed ^ (mixed >> 29)) * _GOLDEN_RATIO

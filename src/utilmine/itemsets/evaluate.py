@@ -1,8 +1,8 @@
 """Scoring given itemsets on the original baskets, which the search merges past recognition."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -47,15 +47,22 @@ class _Trail(NamedTuple):
 class Evaluator:
     """Scores itemsets, rarest item first, sharing the work on their common beginnings.
 
-    It is made for one database, and also serves any other with the same catalog.
+    It is made for one database, and also serves any other with the same catalog. Once `is_late`
+    returns True it skips its work, and the caller must discard the figures.
     """
 
-    def __init__(self, data: Baskets, patterns: PatternArrays, threads: int = 1) -> None:
+    def __init__(
+        self,
+        data: Baskets,
+        patterns: PatternArrays,
+        threads: int = 1,
+        is_late: Callable[[], bool] = lambda: False,
+    ) -> None:
         used = np.flatnonzero(np.bincount(patterns.tokens & ITEM_BITS, minlength=len(data.catalog)))
         rarest_first = used[data.item_totals[1][used].argsort(kind="stable")]
         self._numbers = np.full(len(data.catalog), DROPPED, np.uint32)
         self._numbers[rarest_first] = np.arange(len(used))
-        self._threads, self._item_count = threads, len(used)
+        self._threads, self._item_count, self._is_late = threads, len(used), is_late
         self._longest = int(patterns.lengths.max(initial=0))
         renumbered = patterns._replace(tokens=self._numbers[patterns.tokens & ITEM_BITS])
         _sort_tokens(renumbered, np.empty(self._longest, KEYED))
@@ -101,7 +108,7 @@ class Evaluator:
             _score_block(index, first_basket, owners, patterns, rows, trail, scores)
 
         for block in in_order(index_block, pairwise([*starts, len(data)]), self._threads):
-            tasks = range(0, count, per_task)
+            tasks = takewhile(lambda _: not self._is_late(), range(0, count, per_task))
             run_all(partial(scan_patterns, *block), tasks, self._threads)
         return scores
 

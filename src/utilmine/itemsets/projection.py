@@ -1,8 +1,8 @@
 """Building a node: copy the live items, merge equal baskets, order and index the items."""
 
 from utilmine.data.money import MAX_TOTAL
-from utilmine.data.sorting import sort_keyed
-from utilmine.itemsets.bounds import EXACT_SIGNATURES, scatter
+from utilmine.data.sorting import scatter, sort_keyed
+from utilmine.itemsets.bounds import EXACT_SIGNATURES
 from utilmine.itemsets.layout import Nodes, Scratch, fetch_ahead, set_span
 from utilmine.itemsets.relatives import top_ancestor
 from utilmine.runtime.jit import Records, helper, prefetch, unsigned

@@ -34,6 +34,7 @@ from utilmine.search.walk import (
     climb,
     descend,
     free_place,
+    lacks_room,
     pass_child,
 )
 
@@ -108,10 +109,7 @@ def _search(
         frame = stack.frames[state.depth]
         parent = nodes if state.depth else base
         column = parent.columns[frame.next]
-        # A child is no larger than its parent, but copying writes one entry ahead.
-        room = free_place(stack) + frame.end - frame.start + 1
-        if room > len(nodes.items):
-            state.room_wanted = room
+        if lacks_room(stack, frame.end - frame.start + 1, len(nodes.items)):  # Copies write ahead.
             break
         pass_child(frame)
         if column.bound >= least_bound(bar, criteria, max(frame.length - 1, 0), 0, False):

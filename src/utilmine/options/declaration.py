@@ -7,7 +7,7 @@ or `returns="net"`. The command shows them through `with_flags`.
 """
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, NamedTuple
 
@@ -50,6 +50,11 @@ class Option(NamedTuple):
         return [flag(self.keyword), other] if other else [flag(self.keyword)]
 
     @property
+    def is_input(self) -> bool:
+        """Whether its value may be a file that the job reads."""
+        return self.value.metavar in ("FILE", "TABLE") and self.keyword != "output"
+
+    @property
     def described(self) -> str:
         """The help, with the default where there is one to tell."""
         default = self.value.default
@@ -88,10 +93,10 @@ class OptionGroup:
             object.__setattr__(self, each.keyword, each.checked(getattr(self, each.keyword)))
 
     @classmethod
-    def options(cls, only: str = "", without: Collection[str] = ()) -> list[Option]:
-        """All of them, or those whose keywords are the words of `only`."""
+    def options(cls, keywords: str = "") -> list[Option]:
+        """Those with these keywords, which are separated by spaces; by default, all."""
         declared = {f.name: Option(f.name, **f.metadata, group=cls) for f in fields(cls)}
-        return [declared[name] for name in only.split() or declared if name not in without]
+        return [declared[name] for name in keywords.split() or declared]
 
     def changed(self) -> list[str]:
         """The keywords whose values are not the default."""

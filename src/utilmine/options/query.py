@@ -80,18 +80,24 @@ class Query(OptionGroup):
         return bool(self.min_utility or self.min_share)
 
     @property
+    def shortest_set(self) -> int:
+        """The fewest items that a bundle or a rule can have."""
+        return max(2, self.min_length, len(set(self.include)))
+
+    @property
     def is_filtered(self) -> bool:
         """Whether some itemsets that the search finds are turned down afterwards."""
         return bool(self.closed or self.min_lift or self.min_all_confidence)
 
-    def with_default_top(self) -> Self:
-        return self if self.top or self.has_minimum else replace(self, top=DEFAULT_TOP)
-
-    def for_rows(self, rows: int) -> Self:
-        """With the least support as a count, for data of that many rows."""
-        if isinstance(self.min_support, int):
-            return self
-        return replace(self, min_support=max(1, math.ceil(self.min_support * rows)))
+    def resolved(self, rows: int, top: int | None, max_length: int | None) -> Self:
+        """With those defaults filled in, and the least support as a count of that many rows."""
+        support = self.min_support
+        return replace(
+            self,
+            top=self.top or (None if self.has_minimum else top),
+            max_length=self.max_length or max_length,
+            min_support=support if isinstance(support, int) else max(1, math.ceil(support * rows)),
+        )
 
     def require_minimum(self, who: str) -> None:
         if not self.has_minimum:

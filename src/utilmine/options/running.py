@@ -7,6 +7,7 @@ from utilmine.options.declaration import OptionGroup, option
 from utilmine.options.values import COUNT, OUTPUT, SECONDS, SEED, SWITCH, anything
 
 DEFAULT_MAX_PATTERNS = 10_000_000
+DEFAULT_SECONDS, DEFAULT_SECONDS_A_MILLION_LINES = 30, 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -17,8 +18,12 @@ class RunOptions(OptionGroup):
     max_patterns: int = option(COUNT, "Refuse to hold more.", default=DEFAULT_MAX_PATTERNS)
     unsorted: bool = option(SWITCH, "Skip the sort, and stream to the output.")
     partitioned: bool = option(SWITCH, "Write `output` as a folder of Parquet files, unsorted.")
-    time_limit: float | None = option(SECONDS, "Stop searching then, and keep what was found.")
-    threads: int | None = option(COUNT, "By default, every core.")
+    time_limit: float | None = option(
+        SECONDS,
+        "Stop searching then, and keep what was found. A search with no minimum and no cluster "
+        f"gets {DEFAULT_SECONDS}, and {DEFAULT_SECONDS_A_MILLION_LINES} more a million lines.",
+    )
+    threads: int | None = option(COUNT, "By default, every core, within a container's CPU quota.")
     cluster: Any = option(
         anything("str | Client", "ADDRESS"), "Search on this Dask scheduler's workers, or: local."
     )

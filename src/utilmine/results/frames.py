@@ -94,6 +94,10 @@ class Tabulator:
         return {by: Spelling.of(quoted(texts), *joiners) for by, texts in self._texts.items()}
 
 
+def column_names(table: PatternTable) -> list[str]:
+    return Tabulator(table, "typed")(table.first(0)).columns
+
+
 def without_formulas(frame: pl.DataFrame, table: PatternTable) -> pl.DataFrame:
     """Quote any text that a spreadsheet would run, as names in a pattern are quoted already."""
     for name in table.own_columns:

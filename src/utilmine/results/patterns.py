@@ -1,11 +1,11 @@
 """The result of a job."""
 
 import operator
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, NamedTuple, Self, overload
+from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, Self, overload
 
 import numpy as np
 
@@ -14,10 +14,13 @@ from utilmine.data.patterns import Occurrences
 from utilmine.data.summary import counted
 from utilmine.errors import UsageError, require
 from utilmine.options.query import Query
-from utilmine.results.destination import replacing
+from utilmine.results.files.destination import replacing
+from utilmine.results.files.writers import check_output, is_document, open_writer
+from utilmine.results.origin import Origin
+from utilmine.results.report.document import SUMMARY_ROWS
+from utilmine.results.report.presentation import Presentation
 from utilmine.results.table import PatternTable
 from utilmine.results.view import view
-from utilmine.results.writers import check_output, is_document, open_writer
 from utilmine.runtime.jit import Ints
 from utilmine.runtime.threads import usable_cores
 
@@ -40,35 +43,6 @@ class PatternRow(dict[str, Any]):
         return self[name]
 
 
-class Comparison(NamedTuple):
-    """The two groups of a contrast, and how many units each has: customers, or else baskets."""
-
-    names: tuple[str, ...]
-    sizes: tuple[int, int]
-    unit: str
-
-
-@dataclass(frozen=True)
-class Origin:
-    """How a result came about."""
-
-    job: str  # Its command, such as "next-steps".
-    title: str  # The job's question.
-    asked: tuple[str, ...]  # The options that shaped it, as flags.
-    query: Query
-    notes: tuple[str, ...]
-    timings: dict[str, float]
-    stopped: str = ""  # Why the search was cut short, if it was.
-    exact_up_to: int | None = None
-    sampled_rows: int | None = None
-    confidence: float | None = None
-    comparison: Comparison | None = None
-    is_excerpt: bool = False  # Some of the job's rows were left out afterwards.
-    why_empty: tuple[str, ...] = ()  # Those of the notes that say why there are no rows.
-    # Each item's part in the first patterns, by their tokens. Charts need no data, given these.
-    item_utilities: Mapping[bytes, Ints] = field(default_factory=dict)
-
-
 def _from_origin(name: str, about: str) -> Any:
     return property(operator.attrgetter(f"origin.{name}"), doc=about)
 
@@ -88,6 +62,7 @@ class Patterns:
     """
 
     origin: Origin
+    _presentation: type[Presentation]
     _table: PatternTable
     _order: Ints | None = None  # Of the table's rows. A file is quicker written straight from it.
     _streamed: int | None = None  # The number of rows, if they went to the output and not here.
@@ -115,7 +90,7 @@ class Patterns:
 
     @property
     def columns(self) -> list[str]:
-        return self._frame(self._table.take(np.empty(0, np.int64))).columns
+        return self._frame(self._table.first(0)).columns
 
     def __len__(self) -> int:
         return len(self._table) if self._streamed is None else self._streamed
@@ -216,36 +191,40 @@ class Patterns:
 
     def plot(self, top: int = 15) -> Any:
         """The report's main picture of the first patterns, as an Altair chart."""
-        from utilmine.results.document import Document
-        from utilmine.results.figures import altair_chart
+        from utilmine.results.report.chart import altair_chart
 
-        return altair_chart(Document(self, top))
+        return altair_chart(self.document(top))
 
     def _repr_html_(self) -> str | None:
-        from utilmine.results.report import notebook_table
+        from utilmine.results.report.page import notebook_table
 
-        return notebook_table(self) if self._streamed is None else None
+        return notebook_table(self.document()) if self._streamed is None else None
 
     def write(self, output: str | PathLike[str] | BinaryIO, *, threads: int | None = None) -> None:
         """Write .csv, .tsv, .parquet, .jsonl, SPMF .txt, .xlsx or .html, whole or not at all."""
         self._require_rows()
+        check_output(output, self.origin.inputs)
         if not is_document(output):
             with open_writer(output, self._table) as writer:
                 return writer.write_in_order(self._table, self._order, threads or usable_cores())
-        from utilmine.results import report, workbook
+        from utilmine.results.report import page, workbook
 
-        check_output(output, self._table.data.summary.files)
-        path = Path(output).expanduser()  # type: ignore[arg-type]
-        with replacing(path) as file:
-            is_page = path.suffix.lower() == ".html"
-            return (report.write_report if is_page else workbook.write_workbook)(file, self)
+        with replacing(path := Path(output).expanduser()) as file:  # type: ignore[arg-type]
+            if path.suffix.lower() == ".html":
+                return page.write_page(file, self.document())
+            return workbook.write_workbook(
+                file, self.document(workbook.SHEET_ROWS), self.document()
+            )
 
     def table(self, rows: int | None = None) -> PatternTable:
         """The first rows or all of them, encoded, for utilmine's own writers and views."""
         self._require_rows()
-        if self._order is not None:
-            return self._table.take(self._order[:rows])
-        return self._table if rows is None else self._table.take(np.arange(min(rows, len(self))))
+        return self._table.first(rows, self._order)
+
+    def document(self, rows: int = SUMMARY_ROWS) -> Presentation:
+        """The first rows with their job's findings and figures, for utilmine's own pages."""
+        self._require_rows()
+        return self._presentation(self._table, self._order, self.origin, rows)
 
     def _only(self, rows: Ints) -> Self:
         self._require_rows()

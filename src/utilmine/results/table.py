@@ -54,8 +54,14 @@ class PatternTable:
         columns = {name: _take(column, rows) for name, column in self.own_columns.items()}
         return self.with_rows(self.patterns.take(rows), columns)
 
+    def first(self, count: int | None, order: Ints | None = None) -> Self:
+        """That many rows or all, in the order given or as they stand."""
+        if order is not None:
+            return self.take(order[:count])
+        return self if count is None else self.take(np.arange(min(count, len(self))))
+
     def weights(self) -> Ints:
-        """Offsets by how much each row holds, to cut batches of about equal size."""
+        """Running totals of the rows' tokens and list elements, to cut batches of equal size."""
         lists = (each.offsets for each in self.own_columns.values() if isinstance(each, Lists))
         return sum(lists, self.patterns.offsets)
 

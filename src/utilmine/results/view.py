@@ -13,8 +13,6 @@ from utilmine.results.table import Column, Labels, Lists, PatternTable
 from utilmine.runtime.jit import Codes, Ints
 
 _IDS_SHOWN = 5
-_PERCENTAGES = ("share", "rate", "confidence", "later_confidence", "utility_confidence")
-_ESTIMATED_MONEY = ("average_utility", "extra", "extra_per_basket")
 
 
 class Cell(NamedTuple):
@@ -56,6 +54,9 @@ class Row:
     parts: Ints | None  # Each item's part of the utility.
     cells: dict[str, Cell]
     sources: dict[str, Sources]
+
+    def __getitem__(self, column: str) -> Cell:
+        return self.cells[column]
 
     @property
     def tokens(self) -> Codes:
@@ -129,9 +130,14 @@ def view(table: PatternTable, known_parts: Mapping[bytes, Ints] | None = None) -
 
 
 def unit_of(name: str, column: Column) -> Literal["money", "percent", "other"]:
-    if isinstance(column, Amounts) or name in _ESTIMATED_MONEY:
+    if isinstance(column, Amounts) or name.startswith(("average_utility", "extra")):
         return "money"
-    return "percent" if name in _PERCENTAGES or name.startswith("rate_") else "other"
+    is_share = name.endswith("confidence") and name != "all_confidence"
+    return "percent" if is_share or name.startswith(("share", "rate")) else "other"
+
+
+def percent(share: float) -> str:
+    return f"{share:.2%}" if 0 < share < 0.01 else f"{share:.1%}"
 
 
 def money_cells(amounts: Amounts) -> list[Cell]:
@@ -152,7 +158,7 @@ def _cells(name: str, column: Column, scale: int) -> list[Cell]:
         if np.isnan(value):
             return "-"
         if unit == "percent":
-            return f"{value:.2%}" if name == "share" or 0 < value < 0.01 else f"{value:.1%}"
+            return f"{value:.2%}" if name == "share" else percent(value)
         if unit == "money":
             return f"{value:,.{2 if abs(value) >= 1 else max(scale, 2)}f}"
         return f"{value:,.0f}" if 100 <= value < 10**6 else f"{value:.3g}"

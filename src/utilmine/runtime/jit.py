@@ -60,15 +60,17 @@ def kernel(function: Function) -> Function:
 
 
 @contextlib.contextmanager
-def on_compiling(notify: Callable[[], None]) -> Iterator[None]:
-    """Within the block, call `notify` whenever a kernel has to be compiled."""
+def on_compiling(
+    start: Callable[[], None], end: Callable[[], None] = lambda: None
+) -> Iterator[None]:
+    """Within the block, call these before and after any kernel is compiled."""
 
     class Listener(event.Listener):  # type: ignore[misc]
         def on_start(self, _: object) -> None:
-            notify()
+            start()
 
         def on_end(self, _: object) -> None:
-            pass
+            end()
 
     with event.install_listener("numba:compile", Listener()):
         yield

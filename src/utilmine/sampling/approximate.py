@@ -15,9 +15,9 @@ from utilmine.options.query import Query
 from utilmine.options.statistics import SampleOptions
 from utilmine.sampling import samples
 from utilmine.search.admission import Bar, Criteria, admitted
-from utilmine.search.driver import Driver
-from utilmine.search.plan import TooManyPatternsError
+from utilmine.search.driver import Driver, Stop
 from utilmine.search.ranking import best_of
+from utilmine.search.sinks import TooManyPatternsError
 
 
 class Approximate(NamedTuple):
@@ -27,6 +27,7 @@ class Approximate(NamedTuple):
     note: str
     sampled_rows: int | None = None
     confidence: float | None = None
+    stop: Stop | None = None
 
 
 def mine_sample(
@@ -47,7 +48,7 @@ def mine_sample(
     if sample is None:
         return _exactly("the sample would hold over half the baskets")
     try:
-        found = _estimates(data, sample, query, driver)
+        found, stop = _estimates(data, sample, query, driver)
     except TooManyPatternsError:
         return _exactly("too many patterns reach the lowered minimum")
     if settings.verify:
@@ -55,16 +56,17 @@ def mine_sample(
     bar = Bar.at(minimum * settings.verify, query.average)
     found = found.take(np.flatnonzero(admitted(found, bar, Criteria.of(query, data.longest))))
     found = Filter(data.overview, query, data)(found)
-    is_certified = settings.sampler == "verified" and found.size < samples.PATTERN_CAP
+    is_certified = settings.sampler == "verified" and found.size < samples.PATTERN_CAP and not stop
     # An estimated support may fall short of what an option asks, and no bound covers that.
     is_certified &= settings.verify or not (
         query.min_support > 1 or query.min_lift or query.min_all_confidence
     )
     return Approximate(
         best_of(found, query.top, query.ties, query.average) if query.top else found,
-        _guarantee(len(sample.rows), len(data), settings, is_certified),
+        _guarantee(len(sample.rows), len(data), settings, is_certified, stop),
         len(sample.rows),
         1 - settings.delta if is_certified else None,
+        stop,
     )
 
 
@@ -74,7 +76,7 @@ def _exactly(reason: str) -> Approximate:
 
 def _estimates(
     data: Baskets, sample: samples.Sample, query: Query, driver: Driver
-) -> PatternArrays:
+) -> tuple[PatternArrays, Stop | None]:
     """The patterns that reach the lowered minimum, with estimated utilities and supports."""
     part = data.take(sample.rows)
     # The search takes integers, so weights become fixed-point numbers as fine as still fit.
@@ -88,15 +90,20 @@ def _estimates(
         query, top=None, ties=False, min_support=1, min_lift=None, min_all_confidence=None
     )
     query = replace(query, min_utility=lowered, min_share=None)
-    found = plan_itemsets(part, query, driver, weights).collect()
+    plan = plan_itemsets(part, query, driver, weights)
+    found = plan.candidates()
     found.utilities[:] = np.rint(found.utilities / utility_unit)
     found.supports[:] = np.rint(found.supports / support_unit).clip(1)
-    return found
+    return found, plan.stop
 
 
-def _guarantee(rows: int, baskets: int, settings: SampleOptions, is_certified: bool) -> str:
+def _guarantee(
+    rows: int, baskets: int, settings: SampleOptions, is_certified: bool, stop: Stop | None
+) -> str:
     confidence = f"{100 * (1 - settings.delta):g}%"
-    if is_certified:
+    if stop:
+        recall = "Any pattern may be missing."
+    elif is_certified:
         recall = f"With {confidence} confidence, no qualifying pattern is missing."
     elif settings.sampler == "verified":
         chance = settings.delta / samples.PATTERN_CAP

@@ -22,21 +22,27 @@ _BATCH_TOKENS = 1 << 24
 
 def draw_exact(
     data: Baskets, query: Query, count: int, rng: np.random.Generator, driver: Driver
-) -> PatternArrays:
-    """`count` draws, or none if nothing qualifies. The query's minimum must be absolute."""
+) -> PatternArrays | None:
+    """`count` draws, or fewer if time runs out; None if nothing qualifies.
+
+    The query's minimum must be absolute.
+    """
     bar = Bar.at(query.minimum(data.scale, data.positive_total), query.average)
     if query.min_utility is not None:
         data = without_hopeless_items(data, bar.whole)
     data = in_content_order(data)
-    accepted = _by_rejection(data, query, bar, count, rng, driver.threads)
+    accepted = _by_rejection(data, query, bar, count, rng, driver)
     if accepted is None:
-        return PatternArrays.blank()
-    if accepted.size >= count:
-        return accepted.between(0, count)
+        return None
+    if accepted.size >= count or driver.is_out_of_time():
+        return accepted.between(0, min(count, accepted.size))
     reservoir = _Reservoir(count - accepted.size, query.average, rng)
     # One thread meets the patterns in a fixed order, so a seed fixes the draws.
-    plan_itemsets(data, query, replace(driver, threads=1)).stream(reservoir.offer)
-    return PatternArrays.joined([accepted, reservoir.patterns()])
+    plan = plan_itemsets(data, query, replace(driver, threads=1))
+    qualifying = plan.stream(reservoir.offer)
+    if plan.stop:  # Draws from only the patterns met so far would be biased.
+        return accepted
+    return PatternArrays.joined([accepted, reservoir.patterns()]) if qualifying else None
 
 
 def without_hopeless_items(data: Baskets, least: int) -> Baskets:
@@ -49,7 +55,7 @@ def without_hopeless_items(data: Baskets, least: int) -> Baskets:
 
 
 def _by_rejection(
-    data: Baskets, query: Query, bar: Bar, count: int, rng: np.random.Generator, threads: int
+    data: Baskets, query: Query, bar: Bar, count: int, rng: np.random.Generator, driver: Driver
 ) -> PatternArrays | None:
     """The draws accepted within the budget; None if not even a proposal exists."""
     criteria = Criteria.of(query, data.longest)
@@ -62,11 +68,14 @@ def _by_rejection(
         expected = (count - accepted) * (trials + 1) // (accepted + 1)
         size = min(max(expected, 100), budget, _BATCH_TOKENS // criteria.max_length + 1)
         drawn = proposals.draw(size, rng)
-        evaluator = Evaluator(data, drawn, threads)
+        evaluator = Evaluator(data, drawn, driver.threads, driver.is_out_of_time)
         drawn.utilities[:], drawn.supports[:] = evaluator.score(data)
+        gains = evaluator.score(positive)[0] if positive else None
+        if driver.is_out_of_time():
+            break
         is_accepted = admitted(drawn, bar, criteria)
-        if positive:
-            is_accepted &= rng.integers(evaluator.score(positive)[0]) < drawn.utilities
+        if gains is not None:
+            is_accepted &= rng.integers(gains) < drawn.utilities
         parts.append(drawn.take(np.flatnonzero(is_accepted)))
         trials, accepted = trials + size, accepted + parts[-1].size
     return PatternArrays.joined(parts)
@@ -92,5 +101,4 @@ class _Reservoir:
             self._stored += count
 
     def patterns(self) -> PatternArrays:
-        stored = PatternArrays.joined(self._parts)
-        return stored.take(self._slots) if stored.size else stored
+        return PatternArrays.joined(self._parts).take(self._slots)

@@ -55,12 +55,12 @@ class RandomSearch:
             )
         return self._roots[length]
 
-    def first_hit(self, length: int, rng: np.random.Generator) -> list[int] | None:
+    def first_hit(self, length: int, rng: np.random.Generator, driver: Driver) -> list[int] | None:
         """Try items in a random order weighted by their bounds; one that fails stays out."""
         root = self.root(length)
         stack = [(root, root.bounds.copy())]
         pattern: list[int] = []
-        while stack:
+        while stack and not driver.is_out_of_time():
             node, untried = stack[-1]
             if not untried.any():
                 stack.pop()
@@ -96,18 +96,18 @@ class RandomSearch:
 
 def draw_first_hits(
     data: Baskets, query: Query, count: int, rng: np.random.Generator, driver: Driver
-) -> PatternArrays:
-    """`count` draws, or none if nothing qualifies."""
+) -> PatternArrays | None:
+    """`count` draws, or fewer if time runs out; None if nothing qualifies."""
     proposals, search = Proposals(data, Criteria.of(query, data.longest)), RandomSearch(data, query)
     log_weights = np.full(data.longest + 1, -np.inf)
     np.logaddexp.at(log_weights, proposals.sizes, proposals.log_weights)
     hits: list[list[int]] = []
-    while len(hits) < count:
+    while len(hits) < count and not driver.is_out_of_time():
         if np.isinf(log_weights.max()):
-            return PatternArrays.blank()
+            return None
         lengths = weighted_draws(np.exp(log_weights - log_weights.max()), count - len(hits), rng)
         for length in lengths.tolist():
-            if not (hit := search.first_hit(length, rng)):
+            if not (hit := search.first_hit(length, rng, driver)):
                 log_weights[length] = -np.inf
                 break
             hits.append(hit)

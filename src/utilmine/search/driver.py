@@ -2,18 +2,17 @@
 
 import math
 import threading
-import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
-from functools import partial
-from typing import Any, Protocol
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Protocol, Self
 
 from utilmine.data.database import Dataset
 from utilmine.data.patterns import PatternArrays
+from utilmine.data.summary import counted
 from utilmine.errors import StoppedError
-from utilmine.options.running import DEFAULT_MAX_PATTERNS, RunOptions
-from utilmine.search.forecast import outlasts
+from utilmine.options.running import DEFAULT_MAX_PATTERNS
+from utilmine.runtime.clock import Clock
 from utilmine.search.miner import Miner, Root
 from utilmine.search.sinks import Sink
 from utilmine.search.walk import Walk
@@ -27,116 +26,102 @@ Progress = Callable[[float, int], None]
 Watch = Callable[[], AbstractContextManager[Progress | None]]
 
 
-# Whether a paused search has over some seconds to go, as far as a look of so many seconds shows.
-Forecast = Callable[[float, float], bool]
+class Stop(NamedTuple):
+    """What is known of a result whose time ran out. `claim` says it in words."""
+
+    claim: str = ""
+    exact_up_to: int | None = None  # No pattern of up to this many items is missing.
+
+    @classmethod
+    def exact(cls, length: int, shortest: int, noun: str = "pattern") -> "Stop":
+        """No pattern has fewer items than `shortest`, so below that there is nothing to claim."""
+        claim = (
+            f"No {noun} of up to {counted(length, 'item')} is missing, and `max_length={length}` "
+            "gives an exact answer."
+        )
+        return cls(claim if length >= shortest else "", length)
 
 
 class Pauses(Protocol):
-    """Other work for which a search stands still, once the driver has `spent` what is `due`."""
+    """Other work for which a search stands still."""
 
-    due: float
+    def seconds_to_next(self) -> float: ...
 
-    def pause(self, forecast: Forecast) -> None: ...
+    def pause(self) -> None: ...
 
 
-@dataclass
+@dataclass(frozen=True)
 class Driver:
-    """Runs walks, for `seconds` more; `timed_out` once a run was cut short.
+    """Runs searches until `clock` reaches the `deadline`, or raises once `cancelled` is set.
 
-    `watch` opens a display of a run's progress. Setting `cancelled` ends a run with an error.
+    `reserve` is the share of the time that goes to making a partial answer useful, if the search
+    has not ended before it. `watch` opens a display of a run's progress.
     """
 
     threads: int
-    seconds: float = math.inf
+    clock: Clock = field(default_factory=Clock)
     watch: Watch = nullcontext
     max_patterns: int = DEFAULT_MAX_PATTERNS
-    timed_out: bool = False
     cancelled: threading.Event = field(default_factory=threading.Event)
-    may_give_up: bool = False  # On a hopeless top-k search.
-    why_stopped: str = "The time limit was reached, so the result is incomplete."
-    spent: float = 0.0  # Seconds of searching, without pauses.
-
-    @classmethod
-    def of(
-        cls, options: RunOptions, threads: int, watch: Watch, cancelled: threading.Event | None
-    ) -> "Driver":
-        return cls(
-            threads,
-            options.time_limit or math.inf,
-            watch,
-            options.max_patterns,
-            cancelled=cancelled or threading.Event(),
-            may_give_up=options.time_limit is None,
-        )
+    deadline: float = math.inf
+    reserve: float = 0.25
 
     @property
-    def stopped(self) -> str:
-        """Why a run was cut short, if one was."""
-        return self.why_stopped if self.timed_out else ""
+    def seconds_left(self) -> float:
+        return self.deadline - self.clock.now()
 
-    def run(
-        self, miner: Miner[Any], data: Dataset, sink: Sink, pauses: Pauses | None = None
-    ) -> None:
-        """Search into the sink, until it is satisfied if that comes first."""
-        with self.watch() as progress:
-            share_later = 1.0
-            for root in miner.roots(data, sink.bar, self.threads):
-                walks = [root.start()]
-                share_later -= walks[0].share_left()
-                while walks and not sink.satisfied:
-                    pool = _Pool(walks, root, sink, self.threads)
-                    walks = self._wait_for(pool, self.seconds_until(pauses), progress, share_later)
-                    if walks and not sink.satisfied:
-                        forecast = partial(self._outlasts, walks, sink)
-                        if not self.goes_on_after(pauses, forecast):
-                            return
-                if sink.satisfied:
-                    return
-                root = pool = forecast = None  # type: ignore[assignment]  # Frees the index.
+    def within(self, seconds: float) -> Self:
+        return replace(self, deadline=min(self.deadline, self.clock.now() + seconds))
 
-    def seconds_until(self, pauses: Pauses | None) -> float:
-        """How long a search may go on, until a pause or the time limit."""
-        return min(self.seconds, pauses.due - self.spent if pauses else math.inf)
+    def before_reserve(self) -> Self:
+        return replace(self.within((1 - self.reserve) * self.seconds_left), reserve=0)
 
-    def spend(self, seconds: float) -> None:
-        self.seconds -= seconds
-        self.spent += seconds
-
-    def goes_on_after(self, pauses: Pauses | None, forecast: Forecast) -> bool:
-        """Take the pause that is due. If there is no time left, the unfinished run ends here."""
-        if pauses and self.seconds > 0:
-            pauses.pause(forecast)
-        self.timed_out |= self.seconds <= 0
-        return self.seconds > 0
-
-    def give_up(self) -> None:
-        self.seconds = 0
-        self.why_stopped = (
-            "The search would take many hours at least, so it was stopped and the result is "
-            "incomplete. `time_limit=inf` lets it run."
-        )
+    def is_out_of_time(self) -> bool:
+        """Every long loop asks this between short steps."""
+        self.check_cancelled()
+        return self.seconds_left <= 0
 
     def check_cancelled(self) -> None:
         if self.cancelled.is_set():
             raise StoppedError
 
-    def _outlasts(self, walks: list[Walk], sink: Sink, seconds: float, look_seconds: float) -> bool:
-        return outlasts(walks, sink.bar, seconds * self.threads, look_seconds)
+    def run(
+        self, miner: Miner[Any], data: Dataset, sink: Sink, pauses: Pauses | None = None
+    ) -> bool:
+        """Search into the sink, to the end or until it is satisfied. False if time ran out."""
+        with self.watch() as progress:
+            share_later = 1.0
+            for root in miner.roots(data, sink.bar, self.threads):
+                walks = [root.start()]
+                share_later -= walks[0].share_left()
+                while walks:
+                    pool = _Pool(walks, root, sink, self.until_pause(pauses))
+                    walks = self._wait_for(pool, progress, share_later)
+                    if sink.satisfied:
+                        return True
+                    if walks and not self.goes_on_after(pauses):
+                        return False
+                del root, pool  # Frees the index before the next is built.
+        return True
 
-    def _wait_for(
-        self, pool: "_Pool", seconds: float, progress: Progress | None, share_later: float
-    ) -> list[Walk]:
+    def until_pause(self, pauses: Pauses | None) -> Self:
+        return self.within(pauses.seconds_to_next()) if pauses else self
+
+    def goes_on_after(self, pauses: Pauses | None) -> bool:
+        """Take the pause that is due, and say whether any time is left."""
+        if pauses and not self.is_out_of_time():
+            pauses.pause()
+        return not self.is_out_of_time()
+
+    def _wait_for(self, pool: "_Pool", progress: Progress | None, share_later: float) -> list[Walk]:
         """Return the unfinished walks. This thread only waits, so Ctrl-C reaches it at once."""
         try:
-            while (left := seconds - pool.seconds_spent()) > 0:
-                if pool.over.wait(min(POLL_SECONDS, left)):
-                    break
-                self.check_cancelled()
+            pool.start()
+            while not pool.over.wait(POLL_SECONDS):
                 if progress:
                     progress(1 - share_later - pool.share_left(), pool.sink.count)
         finally:
             pool.stop()
-        self.spend(pool.seconds_spent())
         return pool.unfinished()
 
 
@@ -147,24 +132,24 @@ def buffer_for(walk: Walk, sink: Sink) -> PatternArrays:
 
 
 class _Pool:
-    """Threads that take turns at paused walks, and split one whenever a thread has none."""
+    """Threads that take turns at paused walks, and split one whenever a thread has none.
 
-    def __init__(self, walks: list[Walk], root: Root, sink: Sink, size: int) -> None:
+    They search at least one slice, and then until the driver is out of time.
+    """
+
+    def __init__(self, walks: list[Walk], root: Root, sink: Sink, driver: Driver) -> None:
         self.over = threading.Event()
-        self.sink, self._keep, self._size = sink, root.keep, size
+        self.sink, self._keep, self._driver, self._size = sink, root.keep, driver, driver.threads
         self._change = threading.Condition()
         self._paused = list(walks)
         self._unfinished = {walk: walk.share_left() for walk in walks}
         self._failure: BaseException | None = None
         self._threads: list[threading.Thread] = []
-        self._started = math.inf
-        with self._change:
-            for _ in walks:
-                self._add_thread()
 
-    def seconds_spent(self) -> float:
-        """Counted from the end of the first slice, which may have had to compile."""
-        return max(0.0, time.monotonic() - self._started)
+    def start(self) -> None:
+        with self._change:
+            for _ in self._paused:
+                self._add_thread()
 
     def share_left(self) -> float:
         with self._change:
@@ -196,7 +181,8 @@ class _Pool:
                 # writes: a walk that is only listing subsets cannot be split.
                 self._put_back(walk)
                 self.sink.offer(found, self._keep)
-                walk = None if self.sink.satisfied else self._take(walk)
+                is_over = self.sink.satisfied or self._driver.is_out_of_time()
+                walk = None if is_over else self._take(walk)
         except BaseException as failure:
             self._failure = self._failure or failure
         self.stop()
@@ -213,7 +199,6 @@ class _Pool:
 
     def _put_back(self, walk: Walk) -> None:
         with self._change:
-            self._started = min(self._started, time.monotonic())
             if walk.finished:
                 del self._unfinished[walk]
                 return

@@ -6,17 +6,16 @@ from typing import Any
 
 from utilmine.data.database import Dataset
 from utilmine.data.patterns import PatternArrays
-from utilmine.data.summary import counted
 from utilmine.search.admission import Bar
-from utilmine.search.driver import Driver
+from utilmine.search.driver import Driver, Stop
 from utilmine.search.miner import Miner
 from utilmine.search.ranking import best_of
 from utilmine.search.sinks import Collector, Sink, Stream, last_score
-from utilmine.search.sinks import TooManyPatternsError as TooManyPatternsError
 from utilmine.search.top_k import Beam, TopKSearch
 
 # Half a gigabyte. A result past this is counted first, and stored only if it is in the limit.
 _TOKENS_ON_TRUST = 1 << 27
+_CANDIDATES_AFTER_STOP = 1000
 
 
 class Plan:
@@ -39,27 +38,25 @@ class Plan:
         asked = self.query.minimum(data.overview.scale, data.overview.positive_total)
         self.minimum, self.reduce = max(asked, minimum or Fraction(0)), reduce
         self._asked, self._beam = asked, beam
-        # After a top-k search was stopped: no pattern of up to this many items is missing.
-        self.exact_up_to: int | None = None
-        self._advice = ""
+        self.stop: Stop | None = None  # Set if time runs out.
 
-    @property
-    def stopped(self) -> str:
-        """Why the answer is incomplete, if it is."""
-        return self.driver.stopped and self.driver.stopped + self._advice
+    def candidates(self) -> PatternArrays:
+        """The answer, for a caller with more work to do on each pattern: few once time is up."""
+        return self._few_if_stopped(self.collect())
 
     def collect(self) -> PatternArrays:
         """The answer, in no particular order."""
         top = self.query.top
         if self.reduce:
-            reduced = self.reduce(self._collect_from(self.minimum))
+            reduced = self.reduce(self._few_if_stopped(self._collect_from(self.minimum)))
+            self.stop = self.stop and Stop("A pattern may be part of a larger one that qualifies.")
             return best_of(reduced, top, self.query.ties, self.query.average)
         if top is None or top > self.driver.max_patterns:
             return self._collect_from(self.minimum)
         best = self._best(top)
         if score := self._tied_score(best):
             with_ties = self._collect_from(score)
-            return best if self.driver.timed_out else with_ties
+            return best if self.stop else with_ties
         return best
 
     def stream(self, write: Callable[[PatternArrays], None]) -> int:
@@ -82,26 +79,24 @@ class Plan:
 
     def _best(self, top: int) -> PatternArrays:
         search = TopKSearch(self.miner, self.data, self.driver, top, self._beam)
-        best = search.run(self._bar(self.minimum), self._bar(self._asked))
-        if self.driver.timed_out:
-            self.exact_up_to = length = search.exact_up_to
-            if length >= search.shortest:
-                self._advice = (
-                    f" No pattern of up to {counted(length, 'item')} is missing, and "
-                    f"`max_length={length}` gives an exact answer."
-                )
+        best, self.stop = search.run(self._bar(self.minimum), self._bar(self._asked))
         return best
+
+    def _few_if_stopped(self, found: PatternArrays) -> PatternArrays:
+        if not self.stop:
+            return found
+        return best_of(found, _CANDIDATES_AFTER_STOP, False, self.query.average)
 
     def _tied_score(self, best: PatternArrays) -> Fraction | None:
         """Ties wait for the final score: at a lower one there may be exponentially many."""
-        has_ties = self.query.ties and best.size == self.query.top and not self.driver.timed_out
+        has_ties = self.query.ties and best.size == self.query.top and not self.stop
         return last_score(best, self.query.average) if has_ties else None
 
     def _collect_from(self, minimum: Fraction) -> PatternArrays:
         collector = Collector(self._bar(minimum), self.driver.max_patterns, _TOKENS_ON_TRUST)
         self._run(collector)
         collector.check_limits()
-        if collector.overflowed and not self.driver.timed_out:
+        if collector.overflowed and not self.stop:
             collector = Collector(self._bar(minimum), self.driver.max_patterns)
             self._run(collector)
         return collector.patterns(self.driver.threads)
@@ -110,4 +105,5 @@ class Plan:
         return Bar.at(score, self.query.average)
 
     def _run(self, sink: Sink) -> None:
-        self.driver.run(self.miner, self.data, sink)
+        if not self.driver.run(self.miner, self.data, sink):
+            self.stop = Stop()

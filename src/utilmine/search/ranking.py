@@ -6,9 +6,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from utilmine.data.patterns import PatternArrays
+from utilmine.data.patterns import ITEM_BITS, PatternArrays
 from utilmine.data.runs import entries_of
-from utilmine.runtime.jit import Ints, Marks, helper, kernel, prefetch, unsigned
+from utilmine.runtime.jit import Floats, Ints, Marks, helper, kernel, prefetch, unsigned
 from utilmine.runtime.threads import in_order, run_all
 
 _BY_TOTAL, _BY_AVERAGE, _BY_TOKENS = range(3)
@@ -21,18 +21,17 @@ def rank(patterns: PatternArrays, average: bool, threads: int = 1) -> Ints:
 
 
 def best_of(patterns: PatternArrays, top: int | None, ties: bool, average: bool) -> PatternArrays:
-    return patterns.take(best_rows(patterns, top, ties, average))
+    utilities, lengths = patterns.utilities, patterns.lengths
+    scores = [utilities // lengths, utilities % lengths / lengths] if average else [utilities]
+    return patterns.take(top_rows(rank(patterns, average), top, ties, *scores))
 
 
-def best_rows(patterns: PatternArrays, top: int | None, ties: bool, average: bool) -> Ints:
-    """The first `top` rows in order, with all that tie with the last if `ties`."""
-    rows = rank(patterns, average)
-    count = min(top or len(rows), len(rows))
-    if ties and count:
-        utilities, lengths = patterns.utilities[rows], patterns.lengths[rows] if average else 1
-        scores = utilities // lengths, utilities % lengths / lengths
-        count += np.logical_and(*(part[count:] == part[count - 1] for part in scores)).sum()
-    return rows[:count]
+def top_rows(rows: Ints, top: int | None, ties: bool, *scores: Floats | Ints) -> Ints:
+    """The first `top` of some ranked rows; with `ties`, also those that score as the last does."""
+    if top and ties and top < len(rows):
+        is_tied = [each[rows[top:]] == each[rows[top - 1]] for each in scores]
+        top += int(np.all(is_tied, axis=0).sum())
+    return rows[:top]
 
 
 def dictionary_order(patterns: PatternArrays, threads: int = 1) -> Ints:
@@ -40,10 +39,39 @@ def dictionary_order(patterns: PatternArrays, threads: int = 1) -> Ints:
     return _sorted_rows(patterns, _BY_TOKENS, threads)
 
 
-def distinct(patterns: PatternArrays) -> PatternArrays:
+def shortest_first(patterns: PatternArrays, threads: int = 1) -> Ints:
+    """The order that settles ties of score: by length, and then by tokens."""
+    rows = dictionary_order(patterns, threads)
+    return rows[patterns.lengths[rows].argsort(kind="stable")]
+
+
+def distinct_rows(patterns: PatternArrays) -> Ints:
+    """One row of each pattern, in dictionary order."""
     rows, is_new = dictionary_order(patterns), np.ones(patterns.size, bool)
     _mark_new(patterns, rows, is_new)
-    return patterns.take(rows[is_new])
+    return rows[is_new]
+
+
+def distinct(patterns: PatternArrays) -> PatternArrays:
+    return patterns.take(distinct_rows(patterns))
+
+
+def disjoint_rows(patterns: PatternArrays, rows: Ints, items: int) -> Ints:
+    """Those of some ranked rows that share no item with an earlier one that was kept."""
+    is_kept = np.zeros(len(rows), bool)
+    _mark_disjoint(patterns, rows, np.zeros(items, bool), is_kept)
+    return rows[is_kept]
+
+
+@kernel
+def _mark_disjoint(patterns: PatternArrays, rows: Ints, is_used: Marks, is_kept: Marks) -> None:
+    for place, row in enumerate(rows):
+        tokens = patterns.tokens[patterns.offsets[row] : patterns.offsets[row + 1]]
+        is_kept[place] = True
+        for token in tokens:
+            is_kept[place] &= not is_used[token & ITEM_BITS]
+        for token in tokens:
+            is_used[token & ITEM_BITS] |= is_kept[place]
 
 
 @kernel

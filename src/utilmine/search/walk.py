@@ -132,36 +132,20 @@ class Walk(ABC):
         frames = self.frames()[self._kernel_depth :].copy()
         return [self._branch(frames[d : d + 1], d) for d in np.flatnonzero(frames["left"]).tolist()]
 
-    def first_hidden_branch(self) -> Branch | None:
-        """The same for the shallowest such node above those, if there is one. It is built again."""
-        open_depths = np.flatnonzero(self._all_frames["left"][: self._kernel_depth])
-        if not len(open_depths):
-            return None
-        frames = self.frames()[: open_depths[0] + 1].copy()
-        path = self.stack.path[: frames["length"][0]]
-        walk = self.sibling(Branch(self._first_block, frames[:1], path))
-        walk.retrace(frames, [self.bars[n] for n in frames["bar"][1:]])
-        return walk.open_branches()[0]
-
-    def enter(self, child: int, bar: Bar) -> int:
+    def enter(self, child: int, bar: Bar) -> None:
         """Build the node of one child of the deepest node, counted from that node's start.
 
-        Its other children are given up, and no ancestor may have any left. Return the work done.
+        Its other children are given up, and no ancestor may have any left.
         """
         frame = self.frames()[-1]
         frame["next"], frame["left"], self.listing = frame["start"] + child, 1, None
         self.advance(bar, PatternArrays.blank(1, self.criteria.max_length, self.payload), work=1)
         self.listing = None
-        return 1 - int(self.stack.state[0]["work"])
-
-    def leave(self) -> None:
-        """Undo an `enter` that descended."""
-        self.stack.state[0]["depth"] -= 1
 
     def retrace(self, frames: Records, bars: Sequence[Bar], shared: int = 0) -> None:
-        """Take on a stack of the same branch, whose nodes to depth `shared` are here already.
+        """Rebuild another stack of the same branch. Its nodes to depth `shared` are here already.
 
-        `bars` are those that its nodes below the first were built with, so they come out the same.
+        Node `d + 1` is built under `bars[d]`, as it was the first time, so it comes out the same.
         """
         if self._kernel_depth:
             self._base_depth = shared = 0
@@ -268,6 +252,15 @@ def free_place(stack: Stack) -> int:
     """Where the next node goes. The node at depth 0 lives in the branch's own arrays."""
     depth = stack.state[0].depth
     return int(stack.frames[depth].end) if depth else 0
+
+
+@helper
+def lacks_room(stack: Stack, places: int, capacity: int) -> bool:
+    """Whether a new node may not fit. If so the kernel must return, and `advance` makes room."""
+    wanted = free_place(stack) + places
+    if wanted > capacity:
+        stack.state[0].room_wanted = wanted
+    return wanted > capacity
 
 
 @helper

@@ -5,7 +5,7 @@ item after it. The rule is worth the items' best values on their sides, at the b
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -94,10 +94,6 @@ def rule_columns(
         confidences = rules.supports / antecedents
         lifts = confidences * len(data) / consequents
     return {"confidence": confidences, "lift": lifts, "median_delay": delays}
-
-
-def delay_note(data: Any) -> str:
-    return f"Delays are in {'steps' if data.times is None else 'days'}."
 
 
 def first_purchases(data: Sequences) -> Sequences:

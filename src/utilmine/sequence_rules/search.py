@@ -26,6 +26,7 @@ from utilmine.search.walk import (
     descend,
     first_branch,
     free_place,
+    lacks_room,
     pass_child,
 )
 from utilmine.sequence_rules.bounds import (
@@ -157,10 +158,9 @@ def _search(
         frame = stack.frames[state.depth]
         parent = nodes if state.depth else base
         column = parent.columns[frame.next]
-        # A child is no larger than its parent, but copying writes one entry ahead.
-        room = free_place(stack) + frame.end - frame.start + 1
-        if room > len(nodes.entries):
-            state.room_wanted = room
+        if lacks_room(
+            stack, frame.end - frame.start + 1, len(nodes.entries)
+        ):  # Copies write ahead.
             break
         pass_child(frame)
         if column.bound >= least_utility(

@@ -29,6 +29,7 @@ from utilmine.search.walk import (
     descend,
     first_branch,
     free_place,
+    lacks_room,
     pass_child,
 )
 from utilmine.sequences.bounds import (
@@ -105,8 +106,7 @@ def _search(
         entries = _count_entries(ends) if column.bound >= needed else 0
         # An entry may end two children, and a child may be both reported and extended.
         places = 2 * entries + 4 * min(entries, len(scratch.tallies)) + len(ends)
-        if free_place(stack) + places > len(nodes.items):
-            state.room_wanted = free_place(stack) + places
+        if lacks_room(stack, places, len(nodes.items)):
             break
         pass_child(frame)
         if entries:

@@ -16,7 +16,7 @@ from utilmine.data.money import Amounts, finest_scale
 from utilmine.data.notation import quoted_for_spmf
 from utilmine.data.runs import offsets_of, stretches
 from utilmine.errors import StoppedError, UsageError
-from utilmine.results.destination import check_destination, replacing
+from utilmine.results.files.destination import check_destination, replacing
 from utilmine.results.spelling import Spelling, spell
 from utilmine.results.table import Column, PatternTable
 from utilmine.runtime.jit import Ints
@@ -100,8 +100,7 @@ def check_output(output: Any, inputs: Iterable[Path]) -> None:
 @contextlib.contextmanager
 def open_writer(output: Any, like: PatternTable) -> Iterator[Writer]:
     """Write to a path in the format of its extension, or to an open file as CSV."""
-    check_output(output, like.data.summary.files)
-    blank = like.take(np.empty(0, np.int64))
+    blank = like.first(0)
     with contextlib.ExitStack() as stack:
         if isinstance(output, Channel):
             from utilmine.results.frames import Tabulator

@@ -10,9 +10,9 @@ from typing import Any
 
 from utilmine.data.patterns import PatternArrays
 from utilmine.errors import OutputError, UsageError
-from utilmine.results.destination import draft_of, explained
+from utilmine.results.files.destination import draft_of, explained
+from utilmine.results.files.writers import open_writer
 from utilmine.results.table import PatternTable
-from utilmine.results.writers import open_writer
 
 
 @dataclass

@@ -2,21 +2,18 @@
 
 import io
 import math
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import polars as pl
 import xlsxwriter
 
 from utilmine.data.notation import CUT_MARK, CUT_SHEET
-from utilmine.results.document import SUMMARY_ROWS, Document
-from utilmine.results.findings import cautions, findings
-from utilmine.results.frames import Tabulator
-from utilmine.results.glossary import meanings
+from utilmine.options.declaration import with_flags
+from utilmine.results.frames import Tabulator, column_names
+from utilmine.results.report.document import Document
+from utilmine.results.report.presentation import Presentation
 from utilmine.results.view import unit_of
-
-if TYPE_CHECKING:
-    from utilmine.results.patterns import Patterns
 
 # Excel holds ten times as many, but each cell is written from Python.
 SHEET_ROWS = 100_000
@@ -25,11 +22,12 @@ _NARROWEST, _WIDEST = 12, 70
 _PIECE = 16_000  # Excel counts some characters as two.
 
 
-def write_workbook(file: BinaryIO, result: "Patterns") -> None:
-    document, content = Document(result, SHEET_ROWS), io.BytesIO()
+def write_workbook(file: BinaryIO, document: Presentation, summary: Presentation) -> None:
+    """`summary` has the first of the document's rows, from which the findings are drawn."""
+    content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         long_texts = _write_table(book, document)
-        _write_about(book, document)
+        _write_about(book, document, summary)
         _write_meanings(book, document)
         sheet = book.add_worksheet(CUT_SHEET) if long_texts else None
         for row, text in enumerate(long_texts):
@@ -80,15 +78,18 @@ def _number_format(document: Document, column: pl.Series) -> str:
     return "0.000" if is_small else "[>=1000000000]0.0E+00;#,##0.00"
 
 
-def _write_about(book: Any, document: Document) -> None:
-    sheet, first = book.add_worksheet("About"), Document(document.result, SUMMARY_ROWS)
+def _write_about(book: Any, document: Presentation, summary: Presentation) -> None:
+    sheet, origin = book.add_worksheet("About"), document.origin
     sheet.set_column(0, 0, 120, book.add_format({"text_wrap": True, "valign": "top"}))
     sheet.set_row(0, None, book.add_format({"bold": True}))
     paragraphs = [
-        [document.title, document.extent, document.stopped],
-        ["".join(sentence) for sentence in findings(first)],
-        cautions(first),
-        [" ".join(["utilmine", document.job, *document.origin.asked]), *document.job_notes],
+        [document.title, document.extent, with_flags(origin.stopped)],
+        ["".join(sentence) for sentence in summary.said()],
+        [*summary.cautions()],
+        [
+            " ".join(["utilmine", origin.job, *origin.asked.values()]),
+            *map(with_flags, origin.notes),
+        ],
         document.data_facts,
     ]
     lines = [line for each in paragraphs if each for line in (*filter(None, each), "")]
@@ -96,14 +97,14 @@ def _write_about(book: Any, document: Document) -> None:
         _write_cell(sheet, row, 0, line[:_PIECE])
 
 
-def _write_meanings(book: Any, document: Document) -> None:
+def _write_meanings(book: Any, document: Presentation) -> None:
     sheet = book.add_worksheet("Columns")
     wrapped = book.add_format({"text_wrap": True, "valign": "top"})
     sheet.set_column(0, 1, 26, wrapped)
     sheet.set_column(2, 2, 100, wrapped)
     sheet.set_row(0, None, book.add_format({"bold": True}))
-    rows = [("column", "in short", "meaning")]
-    rows += [(name, *meaning) for name, meaning in meanings(document).items()]
+    rows, meanings = [("column", "in short", "meaning")], document.meanings()
+    rows += [(name, *meanings[name]) for name in column_names(document.table)]
     for row, texts in enumerate(rows):
         for place, text in enumerate(texts):
             _write_cell(sheet, row, place, text)

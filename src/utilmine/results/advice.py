@@ -1,6 +1,4 @@
-"""What to tell a user whose question went astray."""
-
-from fractions import Fraction
+"""What to point out about a result that is too large, or less useful than it looks."""
 
 import numpy as np
 
@@ -9,20 +7,23 @@ from utilmine.data.overview import Overview
 from utilmine.data.patterns import ITEM_BITS, Occurrences, PatternArrays
 from utilmine.options.query import Query
 from utilmine.results.table import PatternTable
+from utilmine.runtime.jit import Ints
 
 # With more items, a single basket has over a million subsets.
 _MANY_ITEMS = 20
 _FEW_PATTERNS = 5
-_RARE = 100
+RARE_SUPPORT = 2
+_MANY_ROWS = 100
 _READABLE = 10_000  # Nobody reads a longer result row by row.
 
 
-def on_too_many(data: Overview, query: Query, minimum: Fraction) -> str:
+def on_too_many(data: Overview, query: Query) -> str:
     if query.ties:
         return "Too many tie with the last. Use `top` without `ties`."
     if query.maximal:
         return "The maximal ones are picked from these. Try `min_support` or a higher minimum."
     cause, gain, size = "", data.richest.gain, len(data.richest.items)
+    minimum = query.minimum(data.scale, data.positive_total)
     if gain >= minimum and query.min_support == 1 and size > _MANY_ITEMS and not query.average:
         worth = data.money(gain)
         cause = f"One {data.noun} of {size:,} items is worth {worth}, so its parts qualify too. "
@@ -32,49 +33,38 @@ def on_too_many(data: Overview, query: Query, minimum: Fraction) -> str:
     )
 
 
-def on_result(table: PatternTable, rows: Dataset, query: Query, job: str) -> list[str]:
-    return [
-        *_on_few_sources(table, rows, query),
-        *(_on_near_copies(table, query) if job == "itemsets" else []),
-    ]
+def item_counts(patterns: PatternArrays) -> Ints:
+    """For each item, the number of patterns that have it."""
+    pairs = np.arange(patterns.size).repeat(patterns.lengths) << 32 | patterns.tokens & ITEM_BITS
+    return np.bincount(np.unique(pairs) & ITEM_BITS, minlength=1)
 
 
-def on_one_consequent(rules: PatternTable) -> list[str]:
-    advice = "{} ends {} rules. If it is no product to suggest, leave it out with `exclude`."
-    return _on_one_item(rules.patterns.sides()[1], rules.data, advice)
-
-
-def _on_near_copies(table: PatternTable, query: Query) -> list[str]:
-    advice = "{} is in {}. The bundles job leaves out near copies, and what meets by chance."
-    return [] if query.include or query.losses else _on_one_item(table.patterns, table.data, advice)
-
-
-def _on_one_item(patterns: PatternArrays, data: Overview, advice: str) -> list[str]:
-    """The advice, if one item is in most of the patterns."""
+def dominant_item(patterns: PatternArrays, data: Overview) -> tuple[str, str] | None:
+    """The name of an item that is in most of the patterns, and text such as "8 of these 9"."""
     if not _FEW_PATTERNS <= patterns.size <= _READABLE:
-        return []
-    counts = np.bincount(patterns.tokens & ITEM_BITS)
+        return None
+    counts = item_counts(patterns)
     name, share = (
         data.catalog.label(int(counts.argmax())),
         f"{counts.max():,} of these {patterns.size:,}",
     )
-    return [advice.format(repr(name), share)] if 2 * counts.max() > patterns.size else []
+    return (name, share) if 2 * counts.max() > patterns.size else None
 
 
-def _on_few_sources(table: PatternTable, rows: Dataset, query: Query) -> list[str]:
+def on_few_sources(table: PatternTable, rows: Dataset, query: Query) -> list[str]:
     """Point out a result that mostly reflects one large order or one customer."""
     data, patterns = table.data, table.patterns
     if patterns.size < _FEW_PATTERNS or data.rows == 1:
         return []
     sources = {"one customer" if data.has_steps else "one basket": patterns.supports == 1}
     customers = rows.tags.get("customer") if isinstance(rows, Database) else None
-    if customers and np.median(patterns.supports) <= _RARE:
+    if customers and np.median(patterns.supports) <= _MANY_ROWS:
         spread = patterns.take(np.linspace(0, len(table) - 1, min(len(table), 200), dtype=int))
         found = Occurrences.joined(table.kind.occurrences(rows, spread, query, threads=1))
         buyers, starts = customers.codes[found.rows], found.offsets[:-1]
         first, last = (each.reduceat(buyers, starts) for each in (np.minimum, np.maximum))
         sources["one customer"] = (first == last) & (first >= 0)
-    if data.rows > _RARE:
-        sources[f"one or two {data.noun}s"] = patterns.supports <= 2
+    if data.rows > _MANY_ROWS:
+        sources[f"one or two {data.noun}s"] = patterns.supports <= RARE_SUPPORT
     advice = "Most of these patterns come from just {} each. For common ones, add `min_support`."
     return [advice.format(source) for source, is_so in sources.items() if is_so.mean() > 0.5][:1]
