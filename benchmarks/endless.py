@@ -1,6 +1,7 @@
 """Time and memory of queries that have no quick exact answer. Each must still end."""
 
 import argparse
+import random
 import tempfile
 from pathlib import Path
 
@@ -27,7 +28,7 @@ QUERIES = {
     "journey-uncapped": f"sequences {_JOURNEY_HISTORIES} {_CATEGORIES} --top 20",
     "retail-uncapped": f"sequences {_RETAIL_HISTORIES} --top 20",
     "journey-next-uncapped": f"next-steps {_JOURNEY_HISTORIES} --top 20",
-    "sure-rules": f"rules baskets/household_categories.txt {_TOTAL} --min-confidence 1 --top 20",
+    "sure-rules": f"rules dense.txt {_TOTAL} --min-confidence 1 --top 20",
     "many-splits": f"rules basket-200.txt {_TOTAL} --max-consequent 3 --top 5 --time-limit 2",
     "long-splits": f"rules basket-4000.txt {_TOTAL} --top 20",
     "huge-bundles": "bundles huge-baskets.txt",
@@ -51,11 +52,15 @@ def write_single_rows(folder: Path) -> None:
         (folder / f"sequence-{size}.txt").write_text(f"{steps}-2 SUtility:{sum(values)}\n")
 
 
-def write_huge_baskets(folder: Path) -> None:
-    """Five baskets of 30,000 items among many of two."""
-    baskets = [range(30_000)] * 5 + [(n % 30_000, 30_000 + n % 50) for n in range(100_000)]
-    text = "".join(" ".join(map(str, basket)) + "\n" for basket in baskets)
-    (folder / "huge-baskets.txt").write_text(text)
+def write_hard_baskets(folder: Path) -> None:
+    """Five huge baskets among small ones; and dense ones, whose only sure rules are rare pairs."""
+    rng = random.Random(0)
+    huge = [range(30_000)] * 5 + [(n % 30_000, 30_000 + n % 50) for n in range(100_000)]
+    dense = [[item for item in range(100) if rng.random() < 0.9] for _ in range(3000)]
+    dense += [(n, n + 1) for n in range(100, 130, 2)]
+    for name, baskets in (("huge-baskets", huge), ("dense", dense)):
+        text = "".join(" ".join(map(str, basket)) + "\n" for basket in baskets)
+        (folder / f"{name}.txt").write_text(text)
 
 
 def main() -> None:
@@ -65,7 +70,7 @@ def main() -> None:
     settings = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         write_single_rows(scratch := Path(name))
-        write_huge_baskets(scratch)
+        write_hard_baskets(scratch)
         print("| query | s | MB | outcome |")
         for query in settings.queries:
             words = QUERIES[query].split()

@@ -4,6 +4,7 @@ The `mlxtend` part needs that library. The `spmf` part needs SPMF_JAR to name a 
 HUSRM.
 """
 
+import importlib.util
 import json
 import os
 import sys
@@ -21,6 +22,7 @@ from benchmarks.tables import table
 
 _RETAIL = {"basket": "InvoiceNo", "item": "StockCode", "quantity": "Quantity", "price": "UnitPrice"}
 _JOURNEY = {"basket": "basket_id", "item": "product_id", "utility": "sales_value"}
+_MOST_BASKETS = 200_000  # No shop here has more.
 _PEER_SECONDS = 60
 
 
@@ -103,6 +105,9 @@ def growth(_: Path) -> None:
 
 def mlxtend(data: Path) -> None:
     """From the table to all our pair rules. It gets their least support, doubled until it ends."""
+    if not importlib.util.find_spec("mlxtend"):
+        print("Lacking: mlxtend")
+        return
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         for name, (path, options) in list(_shops(data).items())[:2]:
@@ -120,7 +125,8 @@ def mlxtend(data: Path) -> None:
                 line = module("benchmarks.rules", "--mlxtend", path, json.dumps(options), support)
                 if not (peer := run(line, _PEER_SECONDS)).status and not peer.timed_out:
                     break
-                support *= 2
+                if (support := 2 * support) > _MOST_BASKETS:
+                    sys.exit("mlxtend fails at any support.")
             figures = seconds, whole.seconds, float(peer.stdout), whole.megabytes, peer.megabytes
             rows.append([name, support, *(f"{each:,.2f}" for each in figures)])
     print(table("Data|Its support|Ours s|Our command s|mlxtend s|Our MB|mlxtend MB", rows))

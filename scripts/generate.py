@@ -74,7 +74,8 @@ def reference() -> str:
             flags = " / ".join(f"`{each}`" for each in option.flags)
             if metavar := option.value.metavar.replace("|", "\\|"):
                 flags += f" `{metavar}`"
-            about = with_flags(option.described) + " Repeatable." * option.value.repeatable
+            about = with_flags(option.described)
+            about += " Repeatable." if option.value.repeatable else ""
             rows = sections.setdefault(option.group.heading, {})
             rows.setdefault((flags, about), []).append(job.command)
     for heading, rows in sections.items():

@@ -204,4 +204,6 @@ def as_folder(table, path, files=3):
 def drop_nodes_eagerly(monkeypatch):
     """Make walks start a new block for almost every node."""
     monkeypatch.setattr(walk, "_FULL_BLOCKS", [(0, 1)])
+    monkeypatch.setattr(walk, "_SHALLOW", 0)
+    monkeypatch.setattr(walk, "_room_below", lambda _: 1)
     monkeypatch.setattr(walk.Walk, "_grow", walk.Walk._allocate)

@@ -217,7 +217,7 @@ HARD = {
         check_some_rules,
     ),
     "itemsets": ("itemsets", dense, {}, check_itemsets),
-    "maximal": ("itemsets", dense, {"min_utility": 980, "maximal": True}, check_maximal),
+    "maximal": ("itemsets", dense, {"min_utility": 1150, "maximal": True}, check_maximal),
     "sequences": ("sequences", histories, {"top": 20}, check_sequences),
     "next steps": ("next-steps", histories, {"top": 20}, check_sequences),
     "sequence rules": ("sequence-rules", visits, {"top": 20}, check_sequence_rules),

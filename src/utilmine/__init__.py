@@ -6,7 +6,7 @@ import importlib
 
 from utilmine.options.jobs import CALLS as _CALLS
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Names load on first use, so that `--help` waits for neither Numba nor Polars.
 _MODULES = {

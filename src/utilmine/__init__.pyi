@@ -77,8 +77,8 @@ def mine_bundles(
     exclude: str | int | Iterable[str | int] | None = (),
     alpha: float | str | None = 0.05,
     min_customers: int | None = 3,
-    overlap: bool = False,
     test_from: str | date | None = None,
+    overlap: bool = False,
     output: FilePath | BinaryIO | None = None,
     max_patterns: int | None = 10000000,
     time_limit: float | None = None,
@@ -172,10 +172,10 @@ def mine_bundles(
         The chance of a false bundle to allow. By default, 0.05.
     min_customers : int
         Bought by at least this many customers. By default, 3.
-    overlap : bool
-        Also those that share an item with a better bundle.
     test_from : str | date
         Mine the baskets before this date; check on the rest.
+    overlap : bool
+        Also those that share an item with a better bundle.
     output : FilePath | BinaryIO
         Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
     max_patterns : int

@@ -82,7 +82,7 @@ def _flag_of(option: Option) -> click.Option:
         type=value.from_text,
         multiple=True,
         metavar=value.metavar,
-        help=help + " Repeatable." * value.repeatable,
+        help=f"{help} Repeatable." if value.repeatable else help,
     )
 
 

@@ -21,9 +21,8 @@ from utilmine.runtime.jit import Floats, Ints
 
 @dataclass(frozen=True)
 class Kind(ABC):
-    """A pattern is one or more parts, each a set of items, with a joiner between the parts."""
+    """A pattern is one or more parts, with a joiner between them: steps, or a rule's two sides."""
 
-    noun: ClassVar[str]
     database: ClassVar[type[Database]]
     joiner: ClassVar[str] = ""
     # In SPMF text: between items, between parts, and after the last part.
@@ -59,10 +58,10 @@ class Kind(ABC):
 
 
 class Itemset(Kind):
-    noun, database = "itemset", Baskets
+    database = Baskets
 
     def measures(self, patterns: PatternArrays, data: Overview) -> dict[str, Floats]:
-        return association_measures(patterns, data)
+        return {} if self.is_rule else association_measures(patterns, data)
 
     def occurrences(
         self, data: Baskets, patterns: PatternArrays, query: Query, threads: int
@@ -70,17 +69,12 @@ class Itemset(Kind):
         return itemset_occurrences(data, patterns, threads)
 
 
-class Rule(Kind):
+class Rule(Itemset):
     """An association rule. It occurs, and earns, as the set of all its items does."""
 
-    noun, database, joiner = "rule", Baskets, RULE_JOINER
+    joiner = RULE_JOINER
     spmf_joiners = " ", " ==> ", ""
     spmf_fields = "utility", "antecedent_utility", "utility_confidence"
-
-    def occurrences(
-        self, data: Baskets, patterns: PatternArrays, query: Query, threads: int
-    ) -> Iterator[Occurrences]:
-        return itemset_occurrences(data, patterns, threads)
 
     def scored_columns(
         self, data: Baskets, patterns: PatternArrays, parts: Ints, threads: int
@@ -91,7 +85,7 @@ class Rule(Kind):
 
 
 class Sequence(Kind):
-    noun, database, joiner = "sequence", Sequences, STEP_JOINER
+    database, joiner = Sequences, STEP_JOINER
     spmf_joiners = " ", " -1 ", " -1"
 
     def occurrences(
@@ -105,7 +99,7 @@ class Sequence(Kind):
 class SequenceRule(Kind):
     """The antecedent is bought in any order, and the consequent after it."""
 
-    noun, database, joiner = "sequential rule", Sequences, RULE_JOINER
+    database, joiner = Sequences, RULE_JOINER
     spmf_joiners, spmf_fields = (",", " ==> ", ""), ("support", "confidence", "utility")
 
     def occurrences(

@@ -4,16 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from utilmine.api import shop
 from utilmine.api.question import Question
 from utilmine.api.run import Run, public
-from utilmine.api.shop import (
-    ShopPresentation,
-    best_first,
-    bundle_length,
-    checked_later,
-    find_bundles,
-    read_periods,
-)
 from utilmine.bundles.chance import beyond_chance
 from utilmine.data.money import Amounts
 from utilmine.data.summary import counted
@@ -25,7 +18,6 @@ from utilmine.results.report.figures import Bar, Figure, entry_of, which_rows
 from utilmine.results.report.glossary import Meanings
 from utilmine.results.table import Columns, Lists, PatternTable
 from utilmine.results.view import Row
-from utilmine.search.driver import Stop
 from utilmine.search.ranking import disjoint_rows
 
 
@@ -40,10 +32,10 @@ def mine_bundles(run: Run) -> Patterns:
     >>> best.pattern, best.support, round(best.expected)
     (['Brie de Meaux', 'Fig chutney', 'Rioja Reserva'], 109, 24)
     """
-    overlap, length = run.settings(BundleOptions).overlap, bundle_length(run)
-    data, later = read_periods(run)
+    overlap, length = run.settings(BundleOptions).overlap, shop.bundle_length(run)
+    data, later = shop.read_periods(run)
     question = Question(run, data, max_length=length)
-    found = find_bundles(run, data, question.query, question.driver)
+    found = shop.find_bundles(run, data, question.query, question.driver)
     itemsets = found.itemsets
     extra = beyond_chance(
         Amounts(itemsets.utilities, data.scale), itemsets.supports, found.expected
@@ -64,16 +56,12 @@ def mine_bundles(run: Run) -> Patterns:
     }
     shown = "extra", "utility", "support", "expected"
     table = PatternTable(Itemset(), data.overview, itemsets, columns, shown)
-    table = checked_later(run, table.take(best_first(question, rows, extra)), later)
-    stop = (
-        Stop.exact(found.exact_up_to, run.asked.shortest_set, "bundle")
-        if found.exact_up_to
-        else None
-    )
+    table = shop.checked_later(run, table.take(shop.best_first(question, rows, extra)), later)
+    stop = shop.stop_at(run, found.exact_up_to, "bundle")
     return question.deliver(table, BundlePresentation, stop)
 
 
-class BundlePresentation(ShopPresentation):
+class BundlePresentation(shop.ShopPresentation):
     row_noun = "bundle"
     period_measure = (
         "times chance",

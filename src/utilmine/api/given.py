@@ -19,7 +19,7 @@ _QUOTED = re.compile(r'(?<!\S)"(?:[^"\\]|\\.)*"')
 
 
 class _Pattern(NamedTuple):
-    """A result names ids, which other data may lack. A typed item may be misspelt."""
+    """An unknown item is an error if it `is_typed`. From a result, it has a support of 0."""
 
     parts: list[list[str]]
     is_rule: bool

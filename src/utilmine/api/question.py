@@ -169,10 +169,8 @@ class Question:
 
     def _parts(self, table: PatternTable) -> dict[bytes, Ints]:
         """Each item's part of its pattern. A single item's is known, which may spare a pass."""
-        patterns, threads = (
-            table.patterns,
-            self.driver.threads if isinstance(self.data, Database) else 1,
-        )
+        patterns = table.patterns
+        threads = self.driver.threads if isinstance(self.data, Database) else 1
         parts, is_long = patterns.utilities.repeat(patterns.lengths), patterns.lengths > 1
         if is_long.any():
             long = patterns.take(np.flatnonzero(is_long))

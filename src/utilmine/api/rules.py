@@ -5,16 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from utilmine.api import shop
 from utilmine.api.question import Question
 from utilmine.api.run import Run, public
-from utilmine.api.shop import (
-    ShopPresentation,
-    best_first,
-    bundle_length,
-    checked_later,
-    find_bundles,
-    read_periods,
-)
 from utilmine.bundles.chance import beyond_chance
 from utilmine.bundles.rules import Rules, Splitter
 from utilmine.bundles.scores import DistinctItemsets
@@ -70,11 +63,11 @@ def mine_rules(run: Run) -> Patterns:
 def _bundle_rules(run: Run, options: RuleOptions) -> Patterns:
     if run.options.cluster is not None:
         raise UsageError("Bundles are found on one machine, so leave out `cluster`.")
-    length = bundle_length(run, options.longest(None))
-    data, later = read_periods(run)
+    length = shop.bundle_length(run, options.longest(None))
+    data, later = shop.read_periods(run)
     cart = [data.catalog.find_one(item) for item in options.given]
     question = Question(run, data, None if options.per_item else DEFAULT_TOP, length)
-    found = find_bundles(
+    found = shop.find_bundles(
         run, data, question.query, question.driver.before_reserve(), options.longest(length)
     )
     with run.timing("split"):
@@ -94,15 +87,15 @@ def _bundle_rules(run: Run, options: RuleOptions) -> Patterns:
             places = _places_in_groups(DistinctItemsets().number(side))
             order = order[places < (options.per_item or 1)]
     shown = "extra_per_basket" if cart else "extra", "utility", "support", "expected", "confidence"
-    table = _tabulated(rules, data, shown, columns).take(best_first(question, order, scores))
+    table = _tabulated(rules, data, shown, columns).take(shop.best_first(question, order, scores))
     if shared := dominant_item(table.patterns.sides()[1], table.data):
         advice = "If it is no product to suggest, leave it out with `exclude`."
         run.notes.append(f"{shared[0]!r} ends {shared[1]} rules. {advice}")
     exact = found.exact_up_to
     if splitter.first_unsplit is not None:
         exact = min(exact or length, int(found.itemsets.lengths[splitter.first_unsplit]) - 1)
-    stop = Stop.exact(exact, run.asked.shortest_set, "rule") if exact else None
-    return question.deliver(checked_later(run, table, later), BasketRulePresentation, stop)
+    stop = shop.stop_at(run, exact, "rule")
+    return question.deliver(shop.checked_later(run, table, later), BasketRulePresentation, stop)
 
 
 def _itemset_rules(run: Run, options: RuleOptions) -> Patterns:
@@ -111,14 +104,14 @@ def _itemset_rules(run: Run, options: RuleOptions) -> Patterns:
         raise UsageError("A rule has two sides, so `max_length` must be 2 or more.")
     if longest and longest < run.asked.min_length:
         raise UsageError("`min_length` is above what the two sides may hold together.")
-    data, later = read_periods(run, drops_excluded=False)
+    data, later = shop.read_periods(run, drops_excluded=False)
     question = Question(run, data)
     query = replace(question.query, min_length=max(2, run.asked.min_length), max_length=longest)
     shown = "utility", "support", "confidence", "utility_confidence", "lift"
     if query.top:
         with question.searching():
             rules, stop = TopRules(data, query, options).search(question.driver)
-        table = checked_later(run, _tabulated(rules, data, shown), later)
+        table = shop.checked_later(run, _tabulated(rules, data, shown), later)
         return question.deliver(table, BasketRulePresentation, stop)
     plan = plan_itemsets(data, query, question.driver.before_reserve())
     with question.searching():
@@ -136,7 +129,7 @@ def _itemset_rules(run: Run, options: RuleOptions) -> Patterns:
             rules = splitter.collect()
         with run.timing("sort"):
             order = rules.ranked(rules.patterns.utilities)
-        table = checked_later(run, _tabulated(rules, data, shown), later)
+        table = shop.checked_later(run, _tabulated(rules, data, shown), later)
     stop = plan.stop if splitter.first_unsplit is None else Stop()
     return question.deliver(table, BasketRulePresentation, stop, order, streamed)
 
@@ -175,7 +168,7 @@ _MEANINGS = {
 }
 
 
-class BasketRulePresentation(ShopPresentation, RulePresentation):
+class BasketRulePresentation(shop.ShopPresentation, RulePresentation):
     period_measure = (
         "confidence",
         "The share of baskets with the first items that also had the rest",

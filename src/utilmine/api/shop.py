@@ -27,7 +27,7 @@ from utilmine.results.table import Column, PatternTable
 from utilmine.results.view import Row
 from utilmine.runtime.jit import Floats, Ints
 from utilmine.search import admission
-from utilmine.search.driver import Driver
+from utilmine.search.driver import Driver, Stop
 from utilmine.search.ranking import shortest_first, top_rows
 
 
@@ -81,6 +81,10 @@ def find_bundles(
         )
     rows = shortest_first(itemsets, driver.threads)
     return found.take(rows[passes[rows]])
+
+
+def stop_at(run: Run, exact_up_to: int | None, noun: str) -> Stop | None:
+    return Stop.exact(exact_up_to, run.asked.shortest_set, noun) if exact_up_to else None
 
 
 def best_first(question: Question, rows: Ints, scores: Floats) -> Ints:

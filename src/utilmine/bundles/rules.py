@@ -136,10 +136,8 @@ class Splitter:
                 rows = (rules := Rules.joined(held)).top_by_utility(top, ties)
                 held, count, cut_at = [rules.take(np.sort(rows))], len(rows), 2 * len(rows)
                 last = rules.take(rows[-1:])
-                confidence, size = (
-                    0 if ties else last.confidences[0],
-                    last.patterns.sides()[1].lengths,
-                )
+                confidence = 0 if ties else last.confidences[0]
+                size = last.patterns.sides()[1].lengths
                 self._last = last.patterns.utilities[0], confidence, last.itemsets[0], size[0]
             check_rule_count(count, limit)
         return Rules.joined(held)

@@ -306,10 +306,8 @@ def _list_partners(shop: _Shop, tree: _Tree, test: _Test, item: int, scratch: _S
             met += counts[other] == 0
             counts[other] += 1
             entry -= 1
-    share, least = (
-        tree.supports[item] / len(shop.customers),
-        max(test.min_customers, test.min_support),
-    )
+    share = tree.supports[item] / len(shop.customers)
+    least = max(test.min_customers, test.min_support)
     for place in range(met):
         partner = candidates[place].key
         support, counts[partner] = signed(counts[partner]), 0

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from utilmine.search.admission import Bar
 from utilmine.search.driver import Driver, Stop
 from utilmine.search.ranking import distinct_rows, rank, shortest_first
 from utilmine.search.sinks import Sink
-from utilmine.search.top_k import longest_exact_cap
+from utilmine.search.top_k import search_under_caps
 
 # Each round takes this many times more of the best itemsets, until they hold so many tokens.
 _WIDENING, _TOKENS_HELD = 8, 1 << 20
@@ -34,13 +35,11 @@ class TopRules(Sink):
         """The rules in order. If the search is slow, its last time goes to short rules."""
         shortest = self._query.shortest_set
         longest = min(self._query.max_length or self._data.longest, self._data.longest)
-        if self._search_up_to(self._query.max_length, driver.before_reserve()):
+        if self._search_up_to(driver.before_reserve(), self._query.max_length):
             return self._best, None
         rest = replace(driver, reserve=0)
-        exact = longest_exact_cap(
-            range(shortest, longest + 1), rest, lambda cap: self._search_up_to(cap, rest)
-        )
-        return self._best, None if exact >= longest else Stop.exact(exact, shortest, "rule")
+        stop = search_under_caps(shortest, longest, rest, partial(self._search_up_to, rest), "rule")
+        return self._best, stop
 
     def accept(self, found: PatternArrays) -> None:
         with self._lock:  # Splitting a batch reads all the data, so small ones are gathered.
@@ -49,7 +48,7 @@ class TopRules(Sink):
             if self._waiting_tokens > _TOKENS_HELD // _WIDENING:
                 self._split_waiting()
 
-    def _search_up_to(self, length: int | None, driver: Driver) -> bool:
+    def _search_up_to(self, driver: Driver, length: int | None) -> bool:
         """Find the best rules under that cap. False if time ran out."""
         query, wanted = replace(self._query, max_length=length, ties=False), self._top
         self._driver, self._is_whole = driver, True

@@ -48,7 +48,7 @@ class Cluster(contextlib.ExitStack):
 
     @property
     def memory_per_thread(self) -> float:
-        """On the worker that has least."""
+        """Bytes, on the worker that has least."""
         shares = [
             (worker["memory_limit"] or _ASSUMED_MEMORY) / worker["nthreads"]
             for worker in self._workers.values()
@@ -100,7 +100,7 @@ class Cluster(contextlib.ExitStack):
                 self._check()
 
     def results(self, futures: Iterable[Future]) -> Iterator[Any]:
-        """In order."""
+        """The futures' results, in order."""
         waiting = [*map(self.watch, futures)][::-1]
         while waiting:
             if waiting[-1].done():

@@ -80,7 +80,7 @@ class ClusterDriver(Driver):
 
 class _Work(NamedTuple):
     workload: Future
-    share: float  # The workload's, of the whole job.
+    share: float  # The workload's share of the whole job.
     bookmark: Bookmark | None = None
     worker: str | None = None  # Where it was sent last.
     seconds: float = _SHORT_TURN

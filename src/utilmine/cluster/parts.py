@@ -48,7 +48,7 @@ class PartSearch:
         return is_finished
 
     def _guess_kth_score(self, k: int) -> Fraction:
-        """One that k patterns do reach: the best of one part, scored on all."""
+        """A score that k patterns reach: mine one bucket of rows, and score its best on all."""
         parts, criteria = self._data.parts, self._miner.criteria
         best = TopK(Bar.at(Fraction(0), criteria.average), 2 * k, criteria.average)
         support = math.ceil(criteria.min_support / len(parts))

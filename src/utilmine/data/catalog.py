@@ -74,7 +74,7 @@ class Catalog:
         return code
 
     def extended(self, ids: Sequence[str]) -> tuple["Catalog", Codes]:
-        """With those of the ids that it lacks added at the end; and the code of each id."""
+        """Add any unknown ids at the end. Return the new catalog, and the code of each id."""
         absent: dict[str, int] = {}
         codes = [
             found[0]
@@ -83,9 +83,8 @@ class Catalog:
             for item in ids
         ]
         ids = [*self.ids, *absent]
-        return Catalog(ids, [*self.names, *absent] if self.named else ids), np.array(
-            codes, np.uint32
-        )
+        names = [*self.names, *absent] if self.named else ids
+        return Catalog(ids, names), np.array(codes, np.uint32)
 
     def __getstate__(self) -> dict[str, Any]:
         return {"ids": self.ids, "names": self.names}  # Without the look-up tables.

@@ -45,7 +45,7 @@ class Overview:
         return shown_money(Amounts(np.array([units]), self.scale))[0]
 
     def plus(self, other: "Overview") -> "Overview":
-        """With further rows, of the same catalog and scale."""
+        """The overview of both sets of rows, which share a catalog and scale."""
         return replace(
             self,
             rows=self.rows + other.rows,

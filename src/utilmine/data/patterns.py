@@ -45,24 +45,18 @@ class PatternArrays(NamedTuple):
 
     @classmethod
     def of_rows(cls, items: Codes) -> "PatternArrays":
-        """The same, from a matrix with a pattern in each row."""
+        """Unscored patterns, one from each row of a matrix."""
         offsets = np.arange(len(items) + 1) * items.shape[1]
         return cls.blank(len(items))._replace(tokens=items.flatten(), offsets=offsets)
 
     @classmethod
     def of_parts(cls, patterns: Iterable[list[list[int]]], has_parts: bool) -> "PatternArrays":
-        """The same, from each pattern's lists of item codes."""
+        """Unscored patterns, each from the lists of item codes of its steps or sides."""
         mark = SAME_PART if has_parts else 0
-        return cls.unscored(
-            [
-                [
-                    code | mark if place else code
-                    for part in parts
-                    for place, code in enumerate(part)
-                ]
-                for parts in patterns
-            ]
+        marked = (
+            [[first, *(code | mark for code in rest)] for first, *rest in p] for p in patterns
         )
+        return cls.unscored([[token for part in parts for token in part] for parts in marked])
 
     @classmethod
     def joined(cls, parts: Sequence["PatternArrays"], threads: int = 1) -> "PatternArrays":

@@ -26,7 +26,7 @@ def stretches(offsets: Ints, size: int = 0) -> list[slice]:
 
 
 def thread_stretches(offsets: Ints, threads: int, set_up: int) -> list[slice]:
-    """At least one. Each pays for a table of `set_up` places, yet is short enough for Ctrl-C."""
+    """One or more tasks, each worth a table of `set_up` places yet short enough for Ctrl-C."""
     size = max(min(int(offsets[-1]) // threads + 1, 32 * _STRETCH), 4 * set_up, _STRETCH // 2)
     return stretches(offsets, size) or [slice(0, 0)]
 

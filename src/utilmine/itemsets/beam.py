@@ -29,7 +29,7 @@ class _Neighbours(NamedTuple):
 
 
 def itemset_beam(miner: ItemsetMiner, rows: Baskets, best: TopK) -> Iterator[PatternArrays]:
-    """The level is the beam's patterns of one length."""
+    """`level` holds the beam's patterns, which are all of one length."""
     scorer, start = _Scorer(miner, rows, best), miner.included.tobytes()
     level, seen, peak, idle_levels = [start], set[bytes](), -np.inf, 0
     while True:
@@ -94,7 +94,10 @@ class _Scorer:
         items = items[near.utilities[items] >= self._least_utility(length)]
         most = min(2 * self._best.k, _TOKENS_A_STEP // max(length, 1) + 1)
         items = _largest(items, near.utilities, most)
-        found = _unscored([_toggled(pattern, item) for item in items], length)
+        toggled = [_toggled(pattern, item) for item in items]
+        found = PatternArrays.of_rows(
+            np.array(toggled, np.uint32).reshape(len(items), max(length, 0))
+        )
         return found._replace(utilities=near.utilities[items], supports=near.supports[items])
 
     def _with_free_items(
@@ -107,7 +110,7 @@ class _Scorer:
         length, utility = len(pattern) + len(free), utility + int(near.values[free].sum())
         if not len(free) or utility < self._least_utility(length):
             return PatternArrays.blank()
-        found = _unscored([np.union1d(pattern, free)], length)
+        found = PatternArrays.of_rows(np.union1d(pattern, free).astype(np.uint32)[None])
         found.utilities[0] = utility
         return found
 
@@ -125,16 +128,7 @@ def _largest(items: Ints, figures: Ints, count: int) -> Ints:
 
 def _toggled(pattern: Codes, item: int) -> Codes:
     """With the item, or without it if it is there."""
-    place = int(pattern.searchsorted(item))
-    if place < len(pattern) and pattern[place] == item:
-        return np.concatenate([pattern[:place], pattern[place + 1 :]])
-    return np.concatenate([pattern[:place], np.array([item], np.uint32), pattern[place:]])
-
-
-def _unscored(patterns: list[Codes], length: int) -> PatternArrays:
-    return PatternArrays.blank(len(patterns))._replace(
-        tokens=np.array(patterns, np.uint32).ravel(), offsets=np.arange(len(patterns) + 1) * length
-    )
+    return np.setxor1d(pattern, np.array([item], np.uint32), assume_unique=True)
 
 
 @kernel

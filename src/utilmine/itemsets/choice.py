@@ -34,7 +34,7 @@ class Choice(NamedTuple):
 
 @helper
 def begin_choice(choice: Choice, optional: int, pattern: Codes) -> int:
-    """Choose the pattern alone, once the `optional` items are keyed. Return the words of bits."""
+    """Start with only the pattern's items chosen. Return how many words of `bits` are in use."""
     count = optional + len(pattern)
     for place in range(count):
         if place >= optional:

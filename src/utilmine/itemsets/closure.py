@@ -20,7 +20,7 @@ class _Cover(NamedTuple):
 
     baskets: Codes
     bits: Ints
-    with_item: Codes  # Those of them that also hold the item being tried.
+    with_item: Codes  # The pattern's baskets that also hold the item being tried.
     sums: Ints  # Unused, but `keep_containing` writes them.
 
 

@@ -16,8 +16,9 @@ from utilmine.itemsets.choice import Choice, begin_choice, report_choice, toggle
 from utilmine.runtime.jit import Codes, Ints, Record, Records, helper, record, unsigned
 from utilmine.search.admission import Bar, Criteria, has_room, least_utility
 
-# The node's pattern has `length` items, and `free` are optional. Sizes run from `peak` down to
-# `smallest`, then upwards. `picked` items are in the choice, and pick `level` moves next.
+# Where a paused listing resumes. It adds subsets of `free` items to a pattern of `length` items,
+# by size: from `peak` down to `smallest`, then upwards. Of the current subset, `picked` items are
+# in the choice, and the one at place `level` moves next.
 _PROGRESS = record(
     length="i8",
     support="i8",
@@ -37,7 +38,7 @@ class Subsets(NamedTuple):
 
     progress: Records
     free: Records  # The key is the negated value, the tie the item code.
-    sums: Ints  # Of the first i free items.
+    sums: Ints  # The summed values of the first i free items.
     picks: Ints  # Places among the free items, ascending.
     partial: Ints  # The utility with the first i picks.
 

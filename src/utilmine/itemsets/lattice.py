@@ -26,11 +26,11 @@ from utilmine.runtime.jit import (
 )
 from utilmine.search.admission import Bar, Criteria, has_room, least_utility
 
-# Past these, bounds prune more than the sums save.
+# With more items than these, pruning by bounds is quicker than summing every subset.
 _MAX_ITEMS = 11
 _SUBSETS_PER_ENTRY = 16
-# The node's pattern has `length` items. Of the subsets of `items` more, `left` candidates remain,
-# and `chosen` was reported last.
+# Where a paused listing resumes: the length of the node's pattern, its optional `items`, the
+# subsets `left`, and the last one reported (`chosen`).
 _PROGRESS = record(left="i8", length="i8", items="i8", chosen="i8", support="i8", words="i8")
 
 

@@ -17,7 +17,7 @@ from utilmine.itemsets.layout import Nodes, Scratch
 from utilmine.runtime.jit import Codes, Records, helper
 from utilmine.search.admission import Criteria
 
-_FEWEST_ENTRIES = 400  # A smaller node is searched sooner than bounded.
+_FEWEST_ENTRIES = 400  # Searching a smaller node is quicker than computing this bound.
 _LEAST_ROOM = 4  # With room for fewer items, the length cap is the tighter bound.
 _MAX_PASSES = 12
 _MAX_WEIGHT = 1 << 16
@@ -41,7 +41,7 @@ def count_branches(
     `scratch.seen` lists the `live` items in order, and those after `branches` are free.
     """
     items, tallies, claims = scratch.seen[:live], scratch.tallies, scratch.claims
-    total = certain = optional = 0  # All that the rows offer; what loses no row; and what does.
+    total = certain = optional = 0  # Sums of values: all, of items in every row, and of the rest.
     for row in rows:
         certain += max(0, row.prefix)
         total += max(0, row.prefix) + row.gain

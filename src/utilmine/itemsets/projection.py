@@ -120,7 +120,10 @@ def index_rows(
             if scratch.signatures[item]:
                 tally = scratch.tallies[item]
                 span = nodes.spans[tally.cursor]
-                span.row, span.prefix = number, nodes.values[entry]  # Parked until collected.
+                span.row, span.prefix = (
+                    number,
+                    nodes.values[entry],
+                )  # Kept here until the row is rebuilt.
                 tally.cursor += 1
                 prefetch(nodes.spans, tally.cursor + 1)
         row.start, row.gain = row.stop, 0

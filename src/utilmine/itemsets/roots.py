@@ -30,7 +30,7 @@ def item_columns(codes: Codes, least_supports: Ints) -> Records:
 
 
 def whole_branch(data: Baskets, weights: Codes, items: Records, included: Codes) -> Branch:
-    """One child, the pattern of the `included` items. `items` has a column for each item."""
+    """The whole search, from the `included` items. `items` has a column for each item."""
     spans, count = np.zeros(len(data), SPAN), len(items)
     spans["start"], spans["stop"] = data.offsets[:-1], data.offsets[1:]
     spans["gain"], spans["weight"] = data.gains, weights if len(weights) else 1

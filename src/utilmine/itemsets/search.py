@@ -48,8 +48,8 @@ class Listings(NamedTuple):
 
 
 class ItemsetWalk(Walk):
-    def __init__(self, branch: Branch, criteria: Criteria) -> None:
-        super().__init__(branch, criteria)
+    def begin(self, branch: Branch) -> None:
+        super().begin(branch)
         choice = Choice.sized(self.items + len(branch.path))
         self.listings = Listings(choice, Subsets.sized(self.items), Lattice.sized(self.items))
 
@@ -67,23 +67,12 @@ class ItemsetWalk(Walk):
             self.listings.subsets.progress["sizes_left"] = 0
             self.listings.lattice.progress["left"] = 0
 
-    def sibling(self, branch: Branch) -> "ItemsetWalk":
-        return ItemsetWalk(branch, self.criteria)
-
     def make_scratch(self, places: int) -> None:
         self.scratch = Scratch.sized(self.items, rows=min(places, len(self.base.spans)))
 
     def run_kernel(self, bar: Bar, found: PatternArrays) -> int:
-        return _search(
-            self.base,
-            self.nodes,
-            self.stack,
-            self.scratch,
-            self.listings,
-            self.criteria,
-            bar,
-            found,
-        )
+        walk = self.base, self.nodes, self.stack, self.scratch
+        return _search(*walk, self.listings, self.criteria, bar, found)
 
 
 @kernel

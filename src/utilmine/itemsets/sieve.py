@@ -8,7 +8,7 @@ from utilmine.data.money import MAX_TOTAL
 from utilmine.itemsets.layout import AHEAD, Nodes, Scratch, set_span
 from utilmine.runtime.jit import Ints, Records, helper, prefetch, signed, unsigned
 
-# With fewer items, too many of them live for this to pay.
+# With fewer items, too few are pruned for the sieve to pay.
 SIEVE_ITEMS = 48
 # Nor does it pay where the rows are worth over this many times what an item needs, or where an
 # item that is three times as common as the average passes.

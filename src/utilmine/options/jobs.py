@@ -6,7 +6,7 @@ from inspect import Parameter, Signature
 from typing import Any, NamedTuple
 
 from utilmine.errors import UsageError
-from utilmine.options.declaration import Option, flag
+from utilmine.options.declaration import Option, OptionGroup, flag
 from utilmine.options.query import ExplainOptions, Query
 from utilmine.options.reading import TABLE_OPTIONS, ReadOptions
 from utilmine.options.rules import BundleOptions, RuleOptions
@@ -84,18 +84,20 @@ class Call(NamedTuple):
         )
 
 
-def _takes(*lists: list[Option], reading: str = "") -> dict[str, Option]:
-    """Those options, after the ones for reading any table and the further `reading` ones."""
-    table = ReadOptions.options(f"{TABLE_OPTIONS} {reading}")
-    return {each.keyword: each for options in (table, *lists) for each in options}
+def _takes(keywords: str, *groups: type[OptionGroup]) -> dict[str, Option]:
+    """With those for reading a table. Of two `groups` with a keyword, the later counts."""
+    groups = (ReadOptions, RunOptions, Query, *groups)
+    known = {each.keyword: each for group in groups for each in group.options()}
+    return {keyword: known[keyword] for keyword in f"{TABLE_OPTIONS} {keywords}".split()}
 
 
 _LIMITS = "min_utility min_share min_length max_length min_support"
 _QUERY = f"top ties {_LIMITS} include exclude"
 _ITEMSETS = f"{_QUERY} measure closed maximal min_lift min_all_confidence"
 _ORDER = "max_gap max_span no_repeats"
-_SIDES = "max_antecedent max_consequent min_confidence"
-_APPROXIMATE = SampleOptions.options("approximate sampler verify slack epsilon delta")
+_RULES = f"{_QUERY} measure max_antecedent max_consequent min_confidence"
+_APPROXIMATE = "approximate sampler verify slack epsilon delta"
+_CHANCE = "alpha min_customers test_from"
 _RUNNING = "output max_patterns time_limit threads progress"
 _SEARCHING = f"{_RUNNING} unsorted partitioned cluster"
 
@@ -104,86 +106,58 @@ _DECLARED = [
         "mine_bundles",
         "bundles",
         "Which items earn more together than chance explains?",
-        _takes(
-            Query.options(_QUERY),
-            BundleOptions.options("alpha min_customers overlap test_from"),
-            RunOptions.options(_RUNNING),
-        ),
+        _takes(f"{_QUERY} {_CHANCE} overlap {_RUNNING}", BundleOptions),
     ),
     Call(
         "mine_rules",
         "rules",
         "What else do people buy with these items?",
         _takes(
-            Query.options(_QUERY),
-            RuleOptions.options(f"measure {_SIDES} min_utility_confidence min_antecedent_utility"),
-            RuleOptions.options("per_item given"),
-            BundleOptions.options("alpha min_customers test_from"),
-            RunOptions.options(f"{_RUNNING} unsorted cluster"),
+            f"{_RULES} min_utility_confidence min_antecedent_utility per_item given {_CHANCE} "
+            f"{_RUNNING} unsorted cluster",
+            BundleOptions,
+            RuleOptions,
         ),
     ),
     Call(
         "mine_itemsets",
         "itemsets",
         "Which combinations earn most?",
-        _takes(
-            Query.options(f"{_ITEMSETS} losses"),
-            _APPROXIMATE,
-            RunOptions.options(f"{_SEARCHING} seed"),
-            reading="taxonomy",
-        ),
+        _takes(f"taxonomy {_ITEMSETS} losses {_APPROXIMATE} {_SEARCHING} seed", SampleOptions),
     ),
     Call(
         "mine_sequences",
         "sequences",
         "Which orders of purchase earn most?",
-        _takes(
-            Query.options(f"{_QUERY} measure {_ORDER}"),
-            RunOptions.options(_SEARCHING),
-            reading="step",
-        ),
+        _takes(f"step {_QUERY} measure {_ORDER} {_SEARCHING}"),
     ),
     Call(
         "mine_next_steps",
         "next-steps",
         "What best follows each sequence?",
-        _takes(
-            Query.options(f"top ties {_LIMITS} exclude {_ORDER} same_step utility_weight"),
-            RunOptions.options(_SEARCHING),
-            reading="step",
-        ),
+        _takes(f"step top ties {_LIMITS} exclude {_ORDER} same_step utility_weight {_SEARCHING}"),
     ),
     Call(
         "mine_sequence_rules",
         "sequence-rules",
         "What do customers go on to buy?",
-        _takes(
-            Query.options(f"{_QUERY} measure"),
-            RuleOptions.options(f"{_SIDES} first_purchases"),
-            RunOptions.options(_SEARCHING),
-            reading="step",
-        ),
+        _takes(f"step {_RULES} first_purchases {_SEARCHING}", RuleOptions, Query),
     ),
     Call(
         "sample_itemsets",
         "sample",
         "Show me valuable combinations, at once",
-        _takes(
-            DrawOptions.options("n method"),
-            Query.options(f"{_LIMITS} measure"),
-            RunOptions.options(f"{_RUNNING} seed"),
-        ),
+        _takes(f"n method {_LIMITS} measure {_RUNNING} seed", DrawOptions),
     ),
     Call(
         "contrast_itemsets",
         "contrast",
         "Which valuable combinations differ between two groups?",
         _takes(
-            Query.options(_ITEMSETS),
-            ContrastOptions.options("groups alpha correction holdout permutations"),
-            _APPROXIMATE,
-            RunOptions.options(f"{_RUNNING} cluster seed"),
-            reading="group",
+            f"group {_ITEMSETS} groups alpha correction holdout permutations {_APPROXIMATE} "
+            f"{_RUNNING} cluster seed",
+            ContrastOptions,
+            SampleOptions,
         ),
     ),
     Call(
@@ -191,22 +165,20 @@ _DECLARED = [
         "explain",
         "What is this pattern worth, and who bought it?",
         _takes(
-            ExplainOptions.options("pattern patterns by"),
-            Query.options("max_gap max_span"),
-            RuleOptions.options("first_purchases"),
-            RunOptions.options(_RUNNING),
-            reading="taxonomy step",
+            f"taxonomy step pattern patterns by max_gap max_span first_purchases {_RUNNING}",
+            ExplainOptions,
+            RuleOptions,
         ),
     ),
     Call(
         "describe",
         "describe",
         "What is in this data, and which threshold is sensible?",
-        _takes(RunOptions.options("output time_limit threads progress"), reading="taxonomy step"),
+        _takes("taxonomy step output time_limit threads progress"),
         gives_rows=False,
     ),
-    Call("read_baskets", "", "", _takes(reading="taxonomy group")),
-    Call("read_sequences", "", "", _takes(reading="step group")),
+    Call("read_baskets", "", "", _takes("taxonomy group")),
+    Call("read_sequences", "", "", _takes("step group")),
 ]
 CALLS = {call.function: call for call in _DECLARED}
 JOBS = {call.command: call for call in CALLS.values() if call.command}

@@ -33,21 +33,23 @@ def on_too_many(data: Overview, query: Query) -> str:
     )
 
 
-def item_counts(patterns: PatternArrays) -> Ints:
+def item_counts(patterns: PatternArrays, data: Overview) -> Ints:
     """For each item, the number of patterns that have it."""
-    pairs = np.arange(patterns.size).repeat(patterns.lengths) << 32 | patterns.tokens & ITEM_BITS
-    return np.bincount(np.unique(pairs) & ITEM_BITS, minlength=1)
+    items = patterns.tokens & ITEM_BITS
+    if data.has_steps:  # Only a sequence can hold an item twice.
+        items = (
+            np.unique(np.arange(patterns.size).repeat(patterns.lengths) << 32 | items) & ITEM_BITS
+        )
+    return np.bincount(items, minlength=1)
 
 
 def dominant_item(patterns: PatternArrays, data: Overview) -> tuple[str, str] | None:
     """The name of an item that is in most of the patterns, and text such as "8 of these 9"."""
     if not _FEW_PATTERNS <= patterns.size <= _READABLE:
         return None
-    counts = item_counts(patterns)
-    name, share = (
-        data.catalog.label(int(counts.argmax())),
-        f"{counts.max():,} of these {patterns.size:,}",
-    )
+    counts = item_counts(patterns, data)
+    name = data.catalog.label(int(counts.argmax()))
+    share = f"{counts.max():,} of these {patterns.size:,}"
     return (name, share) if 2 * counts.max() > patterns.size else None
 
 

@@ -149,14 +149,12 @@ class Patterns:
     def to_pandas(self, text: bool = False) -> Any:
         """The same for pandas. Lists are Python lists, as it cannot reload Arrow-backed ones."""
         pandas, frame = require("pandas"), self.to_polars(text)
-        return pandas.DataFrame(
-            {
-                each.name: pandas.Series(each.to_list(), dtype=object)
-                if each.dtype.is_nested()
-                else each.to_arrow().to_pandas()
-                for each in frame
-            }
-        )
+        lists = {
+            each.name: pandas.Series(each.to_list(), dtype=object)
+            for each in frame
+            if each.dtype.is_nested()
+        }
+        return frame.drop(lists).to_pandas().assign(**lists)[frame.columns]
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.to_polars().to_arrow().__arrow_c_stream__(requested_schema)

@@ -46,10 +46,8 @@ class RandomSearch:
 
     def root(self, length: int) -> Node:
         if length not in self._roots:
-            baskets, items = (
-                np.arange(len(self._data), dtype="u4"),
-                np.arange(len(self._data.catalog)),
-            )
+            baskets = np.arange(len(self._data), dtype="u4")
+            items = np.arange(len(self._data.catalog))
             self._roots[length] = self._node(
                 baskets, np.zeros(len(baskets), "i8"), items, length, 0
             )

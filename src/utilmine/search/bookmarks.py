@@ -33,7 +33,7 @@ class Bookmark(NamedTuple):
         return None if given is None else Bookmark(given, self.bars[: len(given) - 1])
 
     def depth_shared_with(self, walk: Walk) -> int:
-        """How many of the nodes that it needs are on the walk's stack already."""
+        """How many of this bookmark's nodes are on the walk's stack already."""
         depth = 0
         pairs = zip(_children_taken(walk.frames()), _children_taken(self.frames), strict=False)
         for (held, wanted), bar in zip(pairs, self.bars, strict=False):

@@ -33,7 +33,7 @@ class Stop(NamedTuple):
     exact_up_to: int | None = None  # No pattern of up to this many items is missing.
 
     @classmethod
-    def exact(cls, length: int, shortest: int, noun: str = "pattern") -> "Stop":
+    def exact(cls, length: int, shortest: int, noun: str) -> "Stop":
         """No pattern has fewer items than `shortest`, so below that there is nothing to claim."""
         claim = (
             f"No {noun} of up to {counted(length, 'item')} is missing, and `max_length={length}` "
@@ -43,9 +43,9 @@ class Stop(NamedTuple):
 
 
 class Pauses(Protocol):
-    """Other work for which a search stands still."""
+    """Other work for which a search stands still, after each `stretch` of so many seconds."""
 
-    def seconds_to_next(self) -> float: ...
+    stretch: float
 
     def pause(self) -> None: ...
 
@@ -64,7 +64,7 @@ class Driver:
     max_patterns: int = DEFAULT_MAX_PATTERNS
     cancelled: threading.Event = field(default_factory=threading.Event)
     deadline: float = math.inf
-    reserve: float = 0.25
+    reserve: float = 0.2
 
     @property
     def seconds_left(self) -> float:
@@ -105,7 +105,7 @@ class Driver:
         return True
 
     def until_pause(self, pauses: Pauses | None) -> Self:
-        return self.within(pauses.seconds_to_next()) if pauses else self
+        return self.within(pauses.stretch) if pauses else self
 
     def goes_on_after(self, pauses: Pauses | None) -> bool:
         """Take the pause that is due, and say whether any time is left."""

@@ -30,7 +30,7 @@ def kth_single_item(data: Overview, query: Query, k: int) -> int:
 
 
 def kth_near_richest(data: Dataset, query: Query, k: int, worth_beating: int = 0) -> int:
-    """The richest row's gainful entries less any one of the k cheapest, less what others lose."""
+    """A score reached by k patterns: the richest row, each without one of its cheapest items."""
     overview = data.overview
     if replace(query, ties=False, min_length=1, exclude=()) != Query(top=k):
         return 0

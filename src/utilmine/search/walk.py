@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,8 +35,10 @@ PAUSED, FINISHED = 0, 1
 # Entries that a kernel reads before it pauses: a millisecond or two.
 _WORK_PER_SLICE = 400_000
 _MAX_PLACES = 2**32 - 1
+_LARGE_BLOCK = 1 << 19
 # A block of nodes is full once it has the places and the number of nodes of either pair.
-_FULL_BLOCKS = (1 << 18, 32), (1 << 22, 3)
+_FULL_BLOCKS = (1 << 18, 32), (_LARGE_BLOCK, 1)
+_SHALLOW = 8  # Under such a cap on length, a stack is small enough for one block.
 
 
 class Branch(NamedTuple):
@@ -73,10 +76,14 @@ class Walk(ABC):
     """
 
     listing: Any = None  # What is left to report of the node visited last, if anything.
-    places_an_entry = 1  # What building a node may take, for each entry that it starts from.
 
     def __init__(self, branch: Branch, criteria: Criteria, payload: int = 0) -> None:
-        self.base, self.criteria, self.payload = branch.nodes, criteria, payload
+        self.criteria, self.payload = criteria, payload
+        self.begin(branch)
+
+    def begin(self, branch: Branch) -> None:
+        """Set up all that belongs to one branch."""
+        self.base, criteria = branch.nodes, self.criteria
         self.items = int(branch.frame["items"][0])
         levels = criteria.max_length + len(branch.path) + 2
         self.stack = Stack(np.empty(levels, FRAME), np.empty(levels, np.uint32), np.zeros(1, STATE))
@@ -86,14 +93,15 @@ class Walk(ABC):
         # The depths of the kernel's first node, and of the first that is stored in `base`.
         self._kernel_depth = self._base_depth = 0
         self.nodes = self.base
-        entries = int(branch.frame["end"][0] - branch.frame["start"][0])
-        self._grow(min(self.places_an_entry * entries + 1, _MAX_PLACES))
+        self._is_shallow = criteria.max_length <= _SHALLOW
+        self._allocate(_room_below(branch.frame[0]) * (3 if self._is_shallow else 1))
         self.bars: list[Bar] = []
         self.finished = False
 
-    @abstractmethod
     def sibling(self, branch: Branch) -> "Walk":
         """The same search of another branch."""
+        (walk := copy(self)).begin(branch)
+        return walk
 
     @abstractmethod
     def make_scratch(self, places: int) -> None:
@@ -173,7 +181,8 @@ class Walk(ABC):
 
     def _make_room(self, places: int) -> None:
         depth = int(self.stack.state[0]["depth"])
-        if any(places > most and depth >= nodes for most, nodes in _FULL_BLOCKS):
+        is_full = any(places > most and depth >= nodes for most, nodes in _FULL_BLOCKS)
+        if is_full and not self._is_shallow:
             self._base_depth = self._kernel_depth + 1
             self._start_kernel_at(self._kernel_depth + depth, self.nodes)
         else:
@@ -195,21 +204,34 @@ class Walk(ABC):
         self.base, self._kernel_depth = base, depth
         self.stack = self.stack._replace(frames=self._all_frames[depth:])
         self.stack.state[0]["depth"] = 0
-        self._allocate(len(self.nodes[0]))
+        wanted = max(_room_below(self._all_frames[depth]), 3 * _FULL_BLOCKS[0][0])
+        self._allocate(min(wanted, len(self.nodes[0])))
 
     def _grow(self, places: int) -> None:
         if places > _MAX_PLACES:
             raise LimitError("The search needs over 4 billion entries. Raise the minimum.")
-        # Pages that are never touched cost nothing, so be generous.
-        self._allocate(min(3 * places, _MAX_PLACES))
+        # A deep walk fills whatever room it has, so its large blocks get none to spare.
+        self._allocate(places if places > _LARGE_BLOCK and not self._is_shallow else 3 * places)
 
     def _allocate(self, places: int) -> None:
+        places = min(places, _MAX_PLACES)
         used = self.frames()["end"][-1] if self.stack.state[0]["depth"] else 0
-        block = [np.empty(places, array.dtype) for array in self.nodes]
+        block = [empty_places(places, array.dtype) for array in self.nodes]
         for new, old in zip(block, self.nodes, strict=True):
             new[:used] = old[:used]
         self.nodes = type(self.nodes)(*block)
         self.make_scratch(places)
+
+
+def empty_places(count: int, kind: Any) -> Any:
+    """A large array is padded to 32 MB, past which glibc returns freed memory to the system."""
+    padded = 2**25 // np.dtype(kind).itemsize + 1 if count > _LARGE_BLOCK else 0
+    return np.empty(max(count, padded), kind)[:count]
+
+
+def _room_below(frame: Record) -> int:
+    """The places that building any one child of that node may take."""
+    return int(2 * (frame["end"] - frame["start"]) + 5 * frame["items"] + 1)
 
 
 def _sizes(frames: Records) -> Ints:

@@ -71,8 +71,8 @@ class Growth(NamedTuple):
     consequent_room: int
     banned: int  # The consequent candidate for the item that the antecedent just took, or -1.
     least_utility: int
-    least_support: int  # Of any descendant.
-    least_confident_support: int  # Of those with this very antecedent.
+    least_support: int  # What any descendant needs.
+    least_confident_support: int  # What those with this same antecedent need.
 
 
 @helper
@@ -133,12 +133,8 @@ def _copy(
     banned: int,
 ) -> int:
     for entry in entries:
-        value, candidate, step, copy = (
-            entry.value,
-            entry.candidate,
-            entry.step,
-            target[unsigned(end)],
-        )
+        value, candidate, step = entry.value, entry.candidate, entry.step
+        copy = target[unsigned(end)]
         copy.value, copy.candidate, copy.step = value, candidate, step
         is_live = (scratch.tallies[candidate].state != _PRUNED) & (candidate != banned)
         end += is_live & (after < step) & (step < before)

@@ -165,10 +165,8 @@ def _rarest(index: PurchaseIndex, tokens: Codes) -> tuple[int, int]:
     """Where the runs of the rarest item start and stop."""
     rarest = 0, len(index.owners)
     for token in tokens:
-        start, stop = (
-            index.item_starts[token & ITEM_BITS],
-            index.item_starts[(token & ITEM_BITS) + 1],
-        )
+        item = token & ITEM_BITS
+        start, stop = index.item_starts[item], index.item_starts[item + 1]
         if stop - start < rarest[1] - rarest[0]:
             rarest = start, stop
     return rarest

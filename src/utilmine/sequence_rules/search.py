@@ -98,7 +98,7 @@ class RuleMiner(Miner[Sequences]):
 
 
 def _whole_branch(index: PurchaseIndex, codes: Codes, included: Codes, sequences: int) -> Branch:
-    """One child, the empty rule. Each sequence offers each of its items to both sides."""
+    """The whole search, from the empty rule. Every item is a candidate for both sides."""
     counts = np.diff(index.item_starts)[codes]
     runs = run_places(index.item_starts[codes], offsets_of(counts))
     firsts, lasts = index.run_starts[runs], index.run_starts[runs + 1] - 1
@@ -128,9 +128,6 @@ class RuleWalk(Walk):
     ) -> None:
         self.index, self.settings = index, settings
         super().__init__(branch, criteria)
-
-    def sibling(self, branch: Branch) -> "RuleWalk":
-        return RuleWalk(branch, self.criteria, self.index, self.settings)
 
     def make_scratch(self, places: int) -> None:
         self.scratch = Scratch.sized(self.items, places, self.criteria.max_length)
@@ -170,24 +167,11 @@ def _search(
             rows, path = parent.rows[column.start : column.stop], stack.path[1 : frame.length + 1]
             antecedent = _spell(path, search.settings.codes, scratch.tokens)
             if antecedent < len(path):
-                _report(
-                    rows,
-                    scratch.tokens[: len(path)],
-                    antecedent,
-                    scratch.runs,
-                    search,
-                    found,
-                    state,
-                )
+                tokens = scratch.tokens[: len(path)]
+                _report(rows, tokens, antecedent, scratch.runs, search, found, state)
             state.work -= 20 + len(rows) * len(path)
-            _extend(
-                parent,
-                rows,
-                nodes,
-                stack,
-                scratch,
-                _growth(column, path, antecedent, scratch, search),
-            )
+            growth = _growth(column, path, antecedent, scratch, search)
+            _extend(parent, rows, nodes, stack, scratch, growth)
     return PAUSED
 
 

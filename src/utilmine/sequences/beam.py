@@ -47,6 +47,8 @@ def _take_extensions(walk: Walk) -> list[tuple[int, Branch]]:
     columns = node.nodes.columns[: node.frame["left"][0]]
     extensions = np.flatnonzero(columns["start"] < columns["stop"])
     walk.frames()["left"][-1] -= len(extensions)
+    if (end := node.frame["end"][0]) <= _PLACES_HELD // 4:  # Frees the rest of the walk's block.
+        node = node._replace(nodes=node.nodes._make(each[:end].copy() for each in node.nodes))
     taken = []
     for child in extensions[np.argsort(-columns["utility"][extensions])[:BEAM_WIDTH]]:
         frame = node.frame.copy()

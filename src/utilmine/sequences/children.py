@@ -49,7 +49,7 @@ def list_extensions(
 
 @helper
 def _drop_weak_children(scratch: Scratch, node: Node, needed: int, goal: Goal) -> int:
-    """Take away their ends. Sum the supports of the others that a look-ahead might drop."""
+    """Drop children whose bounds fail. Return the support of those a look-ahead might drop."""
     support, is_by_gains = 0, goal.criteria.is_capped and not goal.criteria.average
     for child in scratch.children[: 2 * node.items]:
         by_gains = with_additions(child.positive, node.top_gain, node.room - 1)

@@ -20,7 +20,7 @@ from utilmine.sequences.constraints import UNLIMITED, Constraints, constraints_o
 from utilmine.sequences.layout import ABSENT
 
 _PATTERNS_AT_ONCE = 256
-_CELLS_AT_ONCE = 1 << 20  # Then the kernel returns, so that Ctrl-C is heard.
+_CELLS_AT_ONCE = 1 << 20  # The kernel returns after this much, for Ctrl-C.
 _MOST_HALVINGS = 33
 
 

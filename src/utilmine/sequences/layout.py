@@ -12,6 +12,7 @@ import numpy as np
 from utilmine.data.sorting import KEYED
 from utilmine.runtime.jit import Bytes, Codes, Floats, Ints, Records, record
 from utilmine.search.admission import Bar, Criteria
+from utilmine.search.walk import empty_places
 from utilmine.sequences.constraints import Constraints
 
 # Zero and negative utilities are real, so "no occurrence" needs a value of its own.
@@ -149,9 +150,9 @@ class Scratch(NamedTuple):
             children=np.zeros(2 * items, CHILD_TALLY),
             order=np.empty(2 * items, KEYED),
             largest=np.empty(longest + 1, np.int64),
-            window=np.empty(entries, np.uint32),
-            contexts=np.empty(entries, CONTEXT),
-            rows=np.empty(entries, ROW),
-            ends=np.empty(entries, END),
+            window=empty_places(entries, np.uint32),
+            contexts=empty_places(entries, CONTEXT),
+            rows=empty_places(entries, ROW),
+            ends=empty_places(entries, END),
             ahead=LookAhead.sized(items),
         )

@@ -43,7 +43,7 @@ def tighten_children(
 
 @helper
 def _bound(ahead: LookAhead, slot: int, unwatched_gain: int, room: int) -> int:
-    """On the descendants that add the top item, or whose leader is another watched one."""
+    """A bound on descendants that add the top item, or are led by another watched item."""
     bound, other_gain = 0, unwatched_gain
     for rank in range(1, WATCHED_ITEMS):
         prefix, gain = ahead.prefixes[slot, rank], ahead.gains[slot, rank]
@@ -95,7 +95,7 @@ def _note_end(ahead: LookAhead, slot: int, entry: int, utility: int, start: int,
 def _add_what_follows(
     items: Codes, values: Ints, ahead: LookAhead, found: int, stop: int, room: int
 ) -> None:
-    """Go back through those entries, and at each first end add up what has been passed."""
+    """Scan an owner's entries backwards, adding to each child the gains that follow it."""
     later, top_values, top_count = ahead.later_values, ahead.top_values, 0
     for rank in range(WATCHED_ITEMS + 1):
         later[rank] = -1

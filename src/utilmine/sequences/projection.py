@@ -101,10 +101,8 @@ def index_ends(
         for entry in range(row.start, row.stop):
             context, at = scratch.contexts[entry], unsigned(start + entry)
             for same_step in range(2):
-                prefix, child = (
-                    context.beside if same_step else context.before,
-                    scratch.children[2 * nodes.items[at] + same_step],
-                )
+                prefix = context.beside if same_step else context.before
+                child = scratch.children[2 * nodes.items[at] + same_step]
                 if prefix == ABSENT or not child.ends or context.rest == ABSENT:
                     continue
                 end = nodes.ends[child.cursor]

@@ -68,14 +68,9 @@ def sequence_branch(data: Sequences, included: Codes) -> Branch:
 
 
 class SequenceWalk(Walk):
-    places_an_entry = 2
-
     def __init__(self, branch: Branch, criteria: Criteria, constraints: Constraints) -> None:
         self.constraints = constraints
         super().__init__(branch, criteria, payload=2 * bool(len(constraints.item_supports)))
-
-    def sibling(self, branch: Branch) -> "SequenceWalk":
-        return SequenceWalk(branch, self.criteria, self.constraints)
 
     def make_scratch(self, places: int) -> None:
         self.scratch = Scratch.sized(self.items, self.criteria.max_length, places)

@@ -33,7 +33,7 @@ def log_p_values(margins: Margins, supports: Ints, in_first: Ints) -> Floats:
 
 
 def least_log_p_values(margins: Margins, supports: Ints) -> Floats:
-    """The smallest that each support allows: that of one of its two extreme tables."""
+    """The smallest p-value that each support allows: that of one of its extreme tables."""
     distinct, least = np.flatnonzero(np.bincount(supports)), np.empty(supports.max(initial=0) + 1)
     found = np.empty((2, len(distinct)))
     _test_tables(margins, distinct, (distinct - margins.second).clip(0), found[0])

@@ -13,7 +13,7 @@ from utilmine.data.runs import count_codes
 from utilmine.runtime.jit import Codes, Ints, Marks, kernel
 from utilmine.significance.units import Units
 
-_QUICK_TO_SCORE = 20_000  # Patterns. For fewer, counting pairs costs more than it saves.
+_QUICK_TO_SCORE = 20_000  # With fewer patterns, counting pairs costs more than it saves.
 
 
 def without_rare_items(data: Baskets, tested: Units, least: int) -> Baskets:
@@ -27,7 +27,7 @@ def without_rare_items(data: Baskets, tested: Units, least: int) -> Baskets:
 
 
 def without_rare_pairs(family: PatternArrays, tested: Units, least: int) -> PatternArrays:
-    """One customer's habits can give millions of patterns, of few items that others never pair."""
+    """Drop patterns with a pair that few tested units hold: one customer can give millions."""
     if family.size <= _QUICK_TO_SCORE:
         return family
     data = tested.data

@@ -110,7 +110,5 @@ def _sides(groups: Tags, wanted: Sequence[str]) -> tuple[Ints, list[str]]:
         is_other, other = groups.codes >= 0, "others" if names[0] == "rest" else "rest"
     else:
         is_other, other = groups.codes == present[names[1]], names[1]
-    return np.where(groups.codes == present[names[0]], 0, np.where(is_other, 1, -1)), [
-        names[0],
-        other,
-    ]
+    sides = np.where(groups.codes == present[names[0]], 0, np.where(is_other, 1, -1))
+    return sides, [names[0], other]

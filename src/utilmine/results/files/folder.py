@@ -17,7 +17,7 @@ from utilmine.results.table import PatternTable
 
 @dataclass
 class PartFolder:
-    """Anyone may write a new part. Only those listed in `parts` become the result."""
+    """Any worker may write a file into the draft. Only those in `parts` become the result."""
 
     draft: Path
     tabulate: Callable[[PatternArrays], PatternTable]

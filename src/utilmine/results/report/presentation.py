@@ -130,5 +130,5 @@ class Presentation(Document):
     def cautions_on_rows(self) -> Iterator[str]:
         if len(self.rows) < self.total:
             yield f"The findings cover the first {len(self.rows):,} rows."
-        if item_counts(self.table.patterns).max() > 1:
+        if item_counts(self.table.patterns, self.data).max() > 1:
             yield "Rows share items, so do not add up what they earned."

@@ -82,14 +82,12 @@ def _write_about(book: Any, document: Presentation, summary: Presentation) -> No
     sheet, origin = book.add_worksheet("About"), document.origin
     sheet.set_column(0, 0, 120, book.add_format({"text_wrap": True, "valign": "top"}))
     sheet.set_row(0, None, book.add_format({"bold": True}))
+    command = " ".join(["utilmine", origin.job, *origin.asked.values()])
     paragraphs = [
         [document.title, document.extent, with_flags(origin.stopped)],
         ["".join(sentence) for sentence in summary.said()],
         [*summary.cautions()],
-        [
-            " ".join(["utilmine", origin.job, *origin.asked.values()]),
-            *map(with_flags, origin.notes),
-        ],
+        [command, *map(with_flags, origin.notes)],
         document.data_facts,
     ]
     lines = [line for each in paragraphs if each for line in (*filter(None, each), "")]
