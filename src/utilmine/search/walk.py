@@ -204,8 +204,7 @@ class Walk(ABC):
         self.base, self._kernel_depth = base, depth
         self.stack = self.stack._replace(frames=self._all_frames[depth:])
         self.stack.state[0]["depth"] = 0
-        wanted = max(_room_below(self._all_frames[depth]), 3 * _FULL_BLOCKS[0][0])
-        self._allocate(min(wanted, len(self.nodes[0])))
+        self._allocate(max(_room_below(self._all_frames[depth]), 3 * _FULL_BLOCKS[0][0]))
 
     def _grow(self, places: int) -> None:
         if places > _MAX_PLACES:
@@ -230,7 +229,7 @@ def empty_places(count: int, kind: Any) -> Any:
 
 
 def _room_below(frame: Record) -> int:
-    """The places that building any one child of that node may take."""
+    """About the most places that building one child of that node may take."""
     return int(2 * (frame["end"] - frame["start"]) + 5 * frame["items"] + 1)
 
 
