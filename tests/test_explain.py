@@ -96,7 +96,10 @@ def test_the_saved_patterns_are_never_written_over(tmp_path):
         um.explain("examples/shop.csv", patterns=saved, output=saved)
     with pytest.raises(um.UsageError, match="is the input file"):
         um.explain("examples/shop.csv", patterns=saved).write(saved)
+    with saved.open("rb") as file, pytest.raises(um.UsageError, match="is the input file"):
+        um.explain("examples/shop.csv", patterns=file, output=saved)
     assert saved.read_bytes() == before
+    assert um.explain("examples/shop.csv", patterns=["x" * 5000], output=saved)[0].support == 0
 
 
 def test_a_rule_that_is_never_in_one_basket_points_to_later_visits():

@@ -17,6 +17,7 @@ from tests import generate, oracle
 from tests.generate import TopCase, rows
 from tests.oracle_bundles import Shop
 from tests.oracle_sequence_rules import score_rules
+from utilmine.itemsets.search import ItemsetWalk
 from utilmine.options.jobs import JOBS
 from utilmine.runtime import clock
 
@@ -315,8 +316,6 @@ def test_a_stopped_sample_claims_no_confidence(tiny_slices, ticking_clock):
 
 def test_compiling_takes_none_of_the_time_and_is_no_long_search(monkeypatch, capsys):
     """While the search waits for its first kernel, the machine's time jumps by an hour."""
-    from utilmine.itemsets.search import ItemsetWalk
-
     lost, run_kernel = [0], ItemsetWalk.run_kernel
 
     def compile_first(*arguments):

@@ -181,7 +181,7 @@ def mine_bundles(
     max_patterns : int
         Refuse to hold more. By default, 10000000.
     time_limit : float
-        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30, and 5 more a million lines.
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30 s, and 5 s more a million lines.
     threads : int
         By default, every core, within a container's CPU quota.
     progress : bool
@@ -364,7 +364,7 @@ def mine_rules(
     max_patterns : int
         Refuse to hold more. By default, 10000000.
     time_limit : float
-        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30, and 5 more a million lines.
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30 s, and 5 s more a million lines.
     threads : int
         By default, every core, within a container's CPU quota.
     progress : bool
@@ -555,7 +555,7 @@ def mine_itemsets(
     max_patterns : int
         Refuse to hold more. By default, 10000000.
     time_limit : float
-        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30, and 5 more a million lines.
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30 s, and 5 s more a million lines.
     threads : int
         By default, every core, within a container's CPU quota.
     progress : bool
@@ -728,7 +728,7 @@ def mine_sequences(
     max_patterns : int
         Refuse to hold more. By default, 10000000.
     time_limit : float
-        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30, and 5 more a million lines.
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30 s, and 5 s more a million lines.
     threads : int
         By default, every core, within a container's CPU quota.
     progress : bool
@@ -901,7 +901,7 @@ def mine_next_steps(
     max_patterns : int
         Refuse to hold more. By default, 10000000.
     time_limit : float
-        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30, and 5 more a million lines.
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30 s, and 5 s more a million lines.
     threads : int
         By default, every core, within a container's CPU quota.
     progress : bool
@@ -1076,7 +1076,7 @@ def mine_sequence_rules(
     max_patterns : int
         Refuse to hold more. By default, 10000000.
     time_limit : float
-        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30, and 5 more a million lines.
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30 s, and 5 s more a million lines.
     threads : int
         By default, every core, within a container's CPU quota.
     progress : bool
@@ -1228,7 +1228,7 @@ def sample_itemsets(
     max_patterns : int
         Refuse to hold more. By default, 10000000.
     time_limit : float
-        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30, and 5 more a million lines.
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30 s, and 5 s more a million lines.
     threads : int
         By default, every core, within a container's CPU quota.
     progress : bool
@@ -1431,7 +1431,7 @@ def contrast_itemsets(
     max_patterns : int
         Refuse to hold more. By default, 10000000.
     time_limit : float
-        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30, and 5 more a million lines.
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30 s, and 5 s more a million lines.
     threads : int
         By default, every core, within a container's CPU quota.
     progress : bool
@@ -1583,7 +1583,7 @@ def explain(
     max_patterns : int
         Refuse to hold more. By default, 10000000.
     time_limit : float
-        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30, and 5 more a million lines.
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30 s, and 5 s more a million lines.
     threads : int
         By default, every core, within a container's CPU quota.
     progress : bool
@@ -1706,7 +1706,7 @@ def describe(
     output : FilePath | BinaryIO
         Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
     time_limit : float
-        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30, and 5 more a million lines.
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30 s, and 5 s more a million lines.
     threads : int
         By default, every core, within a container's CPU quota.
     progress : bool

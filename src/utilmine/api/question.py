@@ -187,11 +187,10 @@ class Question:
             facts["delay_unit"] = "step" if getattr(self.data, "times", ()) is None else "day"
             notes += (f"Delays are in {facts['delay_unit']}s.",)
         if stop:
-            reached = (
-                f"The time limit of {self._seconds:g} s was reached, so the result is incomplete."
-            )
+            reached = f"The time limit of {self._seconds:g} s was reached"
             longer = "" if run.options.time_limit else "`time_limit=inf` lets it run."
-            facts["stopped"] = " ".join(filter(None, [reached, stop.claim, longer]))
+            said = f"{reached}, so the result is incomplete.", stop.claim, longer
+            facts["stopped"] = " ".join(filter(None, said))
             facts["exact_up_to"] = stop.exact_up_to
         call, defaults = run.call, {"top": self.query.top, "max_length": self.query.max_length}
         asked = call.as_flags({k: v for k, v in defaults.items() if v} | run.given)

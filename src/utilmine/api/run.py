@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import inspect
+import io
 import threading
 import time
 import warnings
@@ -85,9 +86,10 @@ class Run(contextlib.ExitStack):
         self.narrator = Narrator(self.options.progress, self.clock)
         self.notes: list[str] = []
         self.timings: dict[str, float] = {}
-        files = (v for k, v in self.given.items() if call.options[k].is_input)
-        self.inputs = source.summary.files if isinstance(source, Database) else paths_of(source)
-        self.inputs += paths_of(*files)
+        read = [source, *(v for k, v in self.given.items() if call.options[k].is_input)]
+        names = (getattr(each, "name", None) for each in read if isinstance(each, io.IOBase))
+        self.inputs = paths_of(*read, *names)
+        self.inputs += source.summary.files if isinstance(source, Database) else ()
         if self.options.partitioned:
             check_folder(self.options.output)
         elif self.options.output is not None:

@@ -197,9 +197,8 @@ class Splitter:
         """Those that could grow into a rule that ranks with or above the last one wanted."""
         (utility, confidence, itemset, size), rows = self._last, splits.itemsets
         is_earlier = (rows < itemset) | (rows == itemset) & (splits.places.shape[1] < size)
-        wins_tie = (splits.confidences > confidence) | (
-            splits.confidences == confidence
-        ) & is_earlier
+        ours = splits.confidences
+        wins_tie = (ours > confidence) | (ours == confidence) & is_earlier
         utilities = self._itemsets.utilities[rows]
         return splits.only((utilities > utility) | (utilities == utility) & wins_tie)
 

@@ -58,11 +58,9 @@ class TopRules(Sink):
             own = self._split_waiting()
             if plan.stop or not self._is_whole or itemsets.size < wanted:
                 return not plan.stop and self._is_whole
-            # The other itemsets earn less, or tie with the last. Then they need more confidence.
-            is_unbeatable = own.patterns.size >= self._top and own.confidences[-1] == 1
-            if self.bar.whole > itemsets.utilities.min() or (
-                is_unbeatable and not self._query.ties
-            ):
+            # Other itemsets earn no more than these. If as much, only more confidence could win.
+            is_sure = own.patterns.size >= self._top and own.confidences[-1] == 1
+            if self.bar.whole > itemsets.utilities.min() or (is_sure and not self._query.ties):
                 return True
             if self.count >= self._top or len(itemsets.tokens) >= _TOKENS_HELD:
                 break

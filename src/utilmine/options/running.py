@@ -21,7 +21,7 @@ class RunOptions(OptionGroup):
     time_limit: float | None = option(
         SECONDS,
         "Stop searching then, and keep what was found. A search with no minimum and no cluster "
-        f"gets {DEFAULT_SECONDS}, and {DEFAULT_SECONDS_A_MILLION_LINES} more a million lines.",
+        f"gets {DEFAULT_SECONDS} s, and {DEFAULT_SECONDS_A_MILLION_LINES} s more a million lines.",
     )
     threads: int | None = option(COUNT, "By default, every core, within a container's CPU quota.")
     cluster: Any = option(

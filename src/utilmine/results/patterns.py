@@ -90,7 +90,9 @@ class Patterns:
 
     @property
     def columns(self) -> list[str]:
-        return self._frame(self._table.first(0)).columns
+        from utilmine.results.frames import column_names
+
+        return column_names(self._table)
 
     def __len__(self) -> int:
         return len(self._table) if self._streamed is None else self._streamed
@@ -144,7 +146,9 @@ class Patterns:
 
     def to_polars(self, text: bool = False) -> "pl.DataFrame":
         """With `text`, patterns and other lists are text, which joins and databases can take."""
-        return self._frame(self.table(), text)
+        from utilmine.results.frames import Tabulator
+
+        return Tabulator(table := self.table(), "text" if text else "typed")(table)
 
     def to_pandas(self, text: bool = False) -> Any:
         """The same for pandas. Lists are Python lists, as it cannot reload Arrow-backed ones."""
@@ -229,11 +233,6 @@ class Patterns:
         table = self._table.take(rows if self._order is None else self._order[rows])
         origin = replace(self.origin, is_excerpt=True) if len(rows) < len(self) else self.origin
         return replace(self, origin=origin, _table=table, _order=None)
-
-    def _frame(self, table: PatternTable, text: bool = False) -> "pl.DataFrame":
-        from utilmine.results.frames import Tabulator
-
-        return Tabulator(table, "text" if text else "typed")(table)
 
     def _require_rows(self) -> None:
         if self._streamed is not None:

@@ -1,4 +1,4 @@
-"""A top-k search that pauses if it proves slow: for a beam, and to secure a true partial answer.
+"""A top-k search. If slow it pauses for a beam. Its last time goes to short patterns.
 
 docs/top-k.md explains the schedule.
 """
@@ -28,11 +28,7 @@ _USEFUL_RISE = Fraction(102, 100)
 
 
 def search_under_caps(
-    shortest: int,
-    longest: int,
-    driver: Driver,
-    search: Callable[[int], bool],
-    noun: str = "pattern",
+    shortest: int, longest: int, driver: Driver, search: Callable[[int], bool], noun: str
 ) -> Stop | None:
     """Search under ever longer caps while there is time. None if even the longest was finished."""
     for length in range(shortest, longest + 1):
@@ -97,7 +93,7 @@ class TopKSearch:
             return is_finished
 
         shortest = max(criteria.min_length, len(self._miner.included))
-        return search_under_caps(shortest, criteria.max_length, driver, search)
+        return search_under_caps(shortest, criteria.max_length, driver, search, "pattern")
 
     def _store(self, bar: Bar) -> TopK:
         return TopK(bar, self._k, self._miner.criteria.average, self._driver.max_patterns)

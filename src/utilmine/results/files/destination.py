@@ -17,7 +17,8 @@ _OPEN_FILES = Path("/proc/self/fd")
 def check_destination(path: Path, inputs: Iterable[Path]) -> None:
     """Refuse, before any work is done, a file that cannot or must not be written."""
     with explained(path):
-        if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
+        files = filter(os.path.exists, inputs)  # Unlike Path.exists, it never raises.
+        if path.exists() and any(map(path.samefile, files)):
             raise UsageError(f"{path} is the input file. Write the result to another.")
         if not (target := path.resolve()).parent.is_dir():
             raise OutputError(f"Cannot write {path}: there is no folder {path.parent}.")
