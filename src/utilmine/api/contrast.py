@@ -182,7 +182,7 @@ def _columns(units: Units, names: list[str], found: Discoveries) -> Columns:
 
 _MEANINGS = {
     "odds_ratio": ("Odds ratio", "The odds of buying it in the first group, over the second's."),
-    "p_value": ("p-value", "The chance of a gap this wide, if the groups did not differ."),
+    "p_value": ("p-value", "The chance of so wide a gap among those tested, if groups are alike."),
     "log_p": ("Log of p", "The p-value's natural logarithm, for values too small to write."),
     "adjusted_p": (
         "Corrected p\N{NON-BREAKING HYPHEN}value",
