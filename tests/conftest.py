@@ -1,5 +1,6 @@
 import itertools
 import os
+import signal
 import subprocess
 import sys
 
@@ -7,6 +8,8 @@ import pytest
 
 # Set before Numba loads, so that every kernel runs with its indices checked.
 os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
+# A shell's background job ignores Ctrl-C, and the tests that send it would then never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
