@@ -260,7 +260,7 @@ def test_a_job_ends_at_its_limit_and_at_ctrl_c(case):
 
 def stops_of(case):
     """Its results under ever longer limits, until one is complete."""
-    for limit in (3**power for power in count(1)):
+    for limit in (1.5**power for power in count(3)):
         if (found := case.mine(time_limit=limit, threads=1)).complete:
             assert rows(found) == case.answer()
             return

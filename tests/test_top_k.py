@@ -19,7 +19,7 @@ def before_searching(monkeypatch, action):
     run = driver.Driver.run
 
     def patched(self, miner, data, sink, pauses=None):
-        return (pauses is None or bool(action(pauses))) and run(self, miner, data, sink)
+        return bool(pauses and action(pauses)) and run(self, miner, data, sink)
 
     monkeypatch.setattr(driver.Driver, "run", patched)
 
@@ -27,7 +27,7 @@ def before_searching(monkeypatch, action):
 @pytest.mark.parametrize("seed", range(300))
 def test_a_beam_finds_only_what_qualifies_and_changes_no_answer(seed, monkeypatch):
     case, guesses = TopCase(seed), []
-    before_searching(monkeypatch, lambda search: search._guess(60) or guesses)
+    before_searching(monkeypatch, lambda search: search._guess(driver.Driver(1)) or guesses)
     assert set(rows(case.mine())) <= set(case.answer(top=None))
     guesses.append("go on")
     assert rows(case.mine()) == case.answer()
@@ -35,7 +35,7 @@ def test_a_beam_finds_only_what_qualifies_and_changes_no_answer(seed, monkeypatc
 
 @pytest.mark.parametrize("job", range(3))
 def test_a_beam_finds_most_answers(job, monkeypatch):
-    before_searching(monkeypatch, lambda search: search._guess(60))
+    before_searching(monkeypatch, lambda search: search._guess(driver.Driver(1)))
     answers = [(rows(c.mine()), c.answer()) for c in map(TopCase, range(job, 120, 4))]
     hits = sum(len(set(found) & set(answer)) for found, answer in answers)
     assert hits > 0.8 * sum(len(answer) for _, answer in answers) > 0
