@@ -1,4 +1,6 @@
+import itertools
 import os
+import signal
 import subprocess
 import sys
 
@@ -6,6 +8,8 @@ import pytest
 
 # Set before Numba loads, so that every kernel runs with its indices checked.
 os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
+# A shell's background job ignores Ctrl-C, and the tests that send it would then never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
@@ -43,9 +47,17 @@ def tiny_slices(monkeypatch):
 
 
 @pytest.fixture
+def ticking_clock(monkeypatch):
+    """A second passes whenever a job reads its clock, so it can be stopped at any step."""
+    from utilmine.runtime import clock
+
+    monkeypatch.setattr(clock, "monotonic", itertools.count().__next__)
+
+
+@pytest.fixture
 def inline_cluster(monkeypatch):
     """An address at which tasks run in this process, on a folder cut into a few buckets."""
-    from tests.test_shards import InlineCluster
+    from tests.inline_cluster import InlineCluster
     from utilmine.cluster import connection, spread
 
     monkeypatch.setattr(connection, "Cluster", InlineCluster)
@@ -69,7 +81,8 @@ def pytest_collection_modifyitems(config, items):
         is_slow = (
             test.path.stem.removeprefix("test_") in SLOW_FILES or "command" in test.fixturenames
         )
-        return not is_slow and isinstance(seed, int) and seed % 100 < QUICK_SEEDS
+        is_early_seed = isinstance(seed, int) and seed % 100 < QUICK_SEEDS
+        return test.path.stem == "test_layers" or (is_early_seed and not is_slow)
 
     if config.getoption("--quick"):
         items[:] = filter(is_quick, items)

@@ -6,13 +6,13 @@ import importlib
 
 from utilmine.options.jobs import CALLS as _CALLS
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Names load on first use, so that `--help` waits for neither Numba nor Polars.
 _MODULES = {
     **{call.function: f"api.{call.module}" for call in _CALLS.values()},
     **{f"{kind}Error": "errors" for kind in ("Cluster", "Input", "Limit", "Output", "Usage")},
-    "UtilmineError": "errors",
+    **dict.fromkeys(["UtilmineError", "IncompleteResultWarning"], "errors"),
     "Baskets": "data.baskets",
     "Description": "api.describe",
     "Patterns": "results.patterns",

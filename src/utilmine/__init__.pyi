@@ -14,6 +14,7 @@ from utilmine.data.notation import parse_pattern as parse_pattern
 from utilmine.data.notation import parse_sequence as parse_sequence
 from utilmine.data.sequences import Sequences as Sequences
 from utilmine.errors import ClusterError as ClusterError
+from utilmine.errors import IncompleteResultWarning as IncompleteResultWarning
 from utilmine.errors import InputError as InputError
 from utilmine.errors import LimitError as LimitError
 from utilmine.errors import OutputError as OutputError
@@ -54,7 +55,8 @@ def mine_bundles(
     where: str | Iterable[str] | dict[str, Any] | None = (),
     since: str | date | None = None,
     until: str | date | None = None,
-    returns: Literal["keep", "drop", "net"] | None = "keep",
+    status: str | Iterable[str] | None = (),
+    returns: Literal["keep", "drop", "net"] | None = None,
     layout: Literal["lines", "rows", "matrix"] | None = None,
     split: str | None = None,
     fill_down: bool = False,
@@ -76,14 +78,13 @@ def mine_bundles(
     exclude: str | int | Iterable[str | int] | None = (),
     alpha: float | str | None = 0.05,
     min_customers: int | None = 3,
-    overlap: bool = False,
     test_from: str | date | None = None,
+    overlap: bool = False,
     output: FilePath | BinaryIO | None = None,
     max_patterns: int | None = 10000000,
+    time_limit: float | None = None,
     threads: int | None = None,
     progress: bool = False,
-    time_limit: float | None = None,
-    cluster: str | Client | None = None,
 ) -> Patterns:
     """Find the sets of items that earn more together than chance explains, without near copies.
 
@@ -95,7 +96,7 @@ def mine_bundles(
     data : Source
         A path, an open file, a table, or a list of them; or what `read_baskets` or `read_sequences` returned.
     basket : str | Iterable[str]
-        What names a basket.
+        What names a basket: a column, or the word day.
     item : str
         What was bought.
     name : str
@@ -128,8 +129,10 @@ def mine_bundles(
         Keep the lines from this date on.
     until : str | date
         Keep the lines up to and including this date.
+    status : str | Iterable[str]
+        Skip the lines that it marks cancelled or void.
     returns : Literal["keep", "drop", "net"]
-        net cancels each against the customer's earlier purchase. By default, keep.
+        net, the default where it can, cancels each against the customer's earlier purchase.
     layout : Literal["lines", "rows", "matrix"]
         If unclear: a line for each purchase, a row for each basket, or a column for each item.
     split : str
@@ -172,22 +175,20 @@ def mine_bundles(
         The chance of a false bundle to allow. By default, 0.05.
     min_customers : int
         Bought by at least this many customers. By default, 3.
-    overlap : bool
-        Also those that share an item with a better bundle.
     test_from : str | date
         Mine the baskets before this date; check on the rest.
+    overlap : bool
+        Also those that share an item with a better bundle.
     output : FilePath | BinaryIO
         Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
     max_patterns : int
         Refuse to hold more. By default, 10000000.
+    time_limit : float
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30 s, and 5 s more a million lines.
     threads : int
-        By default, every core.
+        By default, every core, within a container's CPU quota.
     progress : bool
         Show the summary and progress on standard error.
-    time_limit : float
-        Stop searching then, and keep what was found.
-    cluster : str | Client
-        Search on this Dask scheduler's workers, or: local.
 
     Examples
     --------
@@ -216,7 +217,8 @@ def mine_rules(
     where: str | Iterable[str] | dict[str, Any] | None = (),
     since: str | date | None = None,
     until: str | date | None = None,
-    returns: Literal["keep", "drop", "net"] | None = "keep",
+    status: str | Iterable[str] | None = (),
+    returns: Literal["keep", "drop", "net"] | None = None,
     layout: Literal["lines", "rows", "matrix"] | None = None,
     split: str | None = None,
     fill_down: bool = False,
@@ -249,11 +251,11 @@ def mine_rules(
     test_from: str | date | None = None,
     output: FilePath | BinaryIO | None = None,
     max_patterns: int | None = 10000000,
-    unsorted: bool = False,
     time_limit: float | None = None,
     threads: int | None = None,
-    cluster: str | Client | None = None,
     progress: bool = False,
+    unsorted: bool = False,
+    cluster: str | Client | None = None,
 ) -> Patterns:
     """Find rules such as "A + B => C": baskets with the antecedent tend to hold the consequent.
 
@@ -266,7 +268,7 @@ def mine_rules(
     data : Source
         A path, an open file, a table, or a list of them; or what `read_baskets` or `read_sequences` returned.
     basket : str | Iterable[str]
-        What names a basket.
+        What names a basket: a column, or the word day.
     item : str
         What was bought.
     name : str
@@ -299,8 +301,10 @@ def mine_rules(
         Keep the lines from this date on.
     until : str | date
         Keep the lines up to and including this date.
+    status : str | Iterable[str]
+        Skip the lines that it marks cancelled or void.
     returns : Literal["keep", "drop", "net"]
-        net cancels each against the customer's earlier purchase. By default, keep.
+        net, the default where it can, cancels each against the customer's earlier purchase.
     layout : Literal["lines", "rows", "matrix"]
         If unclear: a line for each purchase, a row for each basket, or a column for each item.
     split : str
@@ -365,16 +369,16 @@ def mine_rules(
         Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
     max_patterns : int
         Refuse to hold more. By default, 10000000.
-    unsorted : bool
-        Skip the sort, and stream to the output.
     time_limit : float
-        Stop searching then, and keep what was found.
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30 s, and 5 s more a million lines.
     threads : int
-        By default, every core.
-    cluster : str | Client
-        Search on this Dask scheduler's workers, or: local.
+        By default, every core, within a container's CPU quota.
     progress : bool
         Show the summary and progress on standard error.
+    unsorted : bool
+        Skip the sort, and stream to the output.
+    cluster : str | Client
+        Search on this Dask scheduler's workers, or: local.
 
     Examples
     --------
@@ -403,7 +407,8 @@ def mine_itemsets(
     where: str | Iterable[str] | dict[str, Any] | None = (),
     since: str | date | None = None,
     until: str | date | None = None,
-    returns: Literal["keep", "drop", "net"] | None = "keep",
+    status: str | Iterable[str] | None = (),
+    returns: Literal["keep", "drop", "net"] | None = None,
     layout: Literal["lines", "rows", "matrix"] | None = None,
     split: str | None = None,
     fill_down: bool = False,
@@ -422,9 +427,9 @@ def mine_itemsets(
     min_length: int | None = 1,
     max_length: int | None = None,
     min_support: int | str | None = 1,
-    measure: Literal["total", "average"] | None = "total",
     include: str | int | Iterable[str | int] | None = (),
     exclude: str | int | Iterable[str | int] | None = (),
+    measure: Literal["total", "average"] | None = "total",
     closed: bool = False,
     maximal: bool = False,
     min_lift: int | float | Decimal | Fraction | str | None = None,
@@ -438,12 +443,12 @@ def mine_itemsets(
     delta: float | str | None = 0.05,
     output: FilePath | BinaryIO | None = None,
     max_patterns: int | None = 10000000,
-    unsorted: bool = False,
-    partitioned: bool = False,
     time_limit: float | None = None,
     threads: int | None = None,
-    cluster: str | Client | None = None,
     progress: bool = False,
+    unsorted: bool = False,
+    partitioned: bool = False,
+    cluster: str | Client | None = None,
     seed: int | None = 0,
 ) -> Patterns:
     """Find, exactly, the sets of items that earn most together.
@@ -453,7 +458,7 @@ def mine_itemsets(
     data : Source
         A path, an open file, a table, or a list of them; or what `read_baskets` or `read_sequences` returned.
     basket : str | Iterable[str]
-        What names a basket.
+        What names a basket: a column, or the word day.
     item : str
         What was bought.
     name : str
@@ -486,8 +491,10 @@ def mine_itemsets(
         Keep the lines from this date on.
     until : str | date
         Keep the lines up to and including this date.
+    status : str | Iterable[str]
+        Skip the lines that it marks cancelled or void.
     returns : Literal["keep", "drop", "net"]
-        net cancels each against the customer's earlier purchase. By default, keep.
+        net, the default where it can, cancels each against the customer's earlier purchase.
     layout : Literal["lines", "rows", "matrix"]
         If unclear: a line for each purchase, a row for each basket, or a column for each item.
     split : str
@@ -524,12 +531,12 @@ def mine_itemsets(
         At most this many items.
     min_support : int | str
         In at least this many baskets or sequences, or this percentage.
-    measure : Literal["total", "average"]
-        Score by utility, or by utility per item. By default, total.
     include : str | int | Iterable[str | int]
         With this item.
     exclude : str | int | Iterable[str | int]
         Without this item.
+    measure : Literal["total", "average"]
+        Score by utility, or by utility per item. By default, total.
     closed : bool
         No larger set is in the same baskets.
     maximal : bool
@@ -556,18 +563,18 @@ def mine_itemsets(
         Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
     max_patterns : int
         Refuse to hold more. By default, 10000000.
+    time_limit : float
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30 s, and 5 s more a million lines.
+    threads : int
+        By default, every core, within a container's CPU quota.
+    progress : bool
+        Show the summary and progress on standard error.
     unsorted : bool
         Skip the sort, and stream to the output.
     partitioned : bool
         Write `output` as a folder of Parquet files, unsorted.
-    time_limit : float
-        Stop searching then, and keep what was found.
-    threads : int
-        By default, every core.
     cluster : str | Client
         Search on this Dask scheduler's workers, or: local.
-    progress : bool
-        Show the summary and progress on standard error.
     seed : int
         Fixes whatever is random. By default, 0.
 
@@ -598,7 +605,8 @@ def mine_sequences(
     where: str | Iterable[str] | dict[str, Any] | None = (),
     since: str | date | None = None,
     until: str | date | None = None,
-    returns: Literal["keep", "drop", "net"] | None = "keep",
+    status: str | Iterable[str] | None = (),
+    returns: Literal["keep", "drop", "net"] | None = None,
     layout: Literal["lines", "rows", "matrix"] | None = None,
     split: str | None = None,
     fill_down: bool = False,
@@ -617,20 +625,20 @@ def mine_sequences(
     min_length: int | None = 1,
     max_length: int | None = None,
     min_support: int | str | None = 1,
-    measure: Literal["total", "average"] | None = "total",
     include: str | int | Iterable[str | int] | None = (),
     exclude: str | int | Iterable[str | int] | None = (),
+    measure: Literal["total", "average"] | None = "total",
     max_gap: int | str | timedelta | None = None,
     max_span: int | str | timedelta | None = None,
     no_repeats: bool = False,
     output: FilePath | BinaryIO | None = None,
     max_patterns: int | None = 10000000,
-    unsorted: bool = False,
-    partitioned: bool = False,
     time_limit: float | None = None,
     threads: int | None = None,
-    cluster: str | Client | None = None,
     progress: bool = False,
+    unsorted: bool = False,
+    partitioned: bool = False,
+    cluster: str | Client | None = None,
 ) -> Patterns:
     """Find, exactly, the orders of purchase that earn most.
 
@@ -642,7 +650,7 @@ def mine_sequences(
     data : Source
         A path, an open file, a table, or a list of them; or what `read_baskets` or `read_sequences` returned.
     basket : str | Iterable[str]
-        What names a basket.
+        What names a basket: a column, or the word day.
     item : str
         What was bought.
     name : str
@@ -675,8 +683,10 @@ def mine_sequences(
         Keep the lines from this date on.
     until : str | date
         Keep the lines up to and including this date.
+    status : str | Iterable[str]
+        Skip the lines that it marks cancelled or void.
     returns : Literal["keep", "drop", "net"]
-        net cancels each against the customer's earlier purchase. By default, keep.
+        net, the default where it can, cancels each against the customer's earlier purchase.
     layout : Literal["lines", "rows", "matrix"]
         If unclear: a line for each purchase, a row for each basket, or a column for each item.
     split : str
@@ -713,12 +723,12 @@ def mine_sequences(
         At most this many items.
     min_support : int | str
         In at least this many baskets or sequences, or this percentage.
-    measure : Literal["total", "average"]
-        Score by utility, or by utility per item. By default, total.
     include : str | int | Iterable[str | int]
         With this item.
     exclude : str | int | Iterable[str | int]
         Without this item.
+    measure : Literal["total", "average"]
+        Score by utility, or by utility per item. By default, total.
     max_gap : int | str | timedelta
         From one step to the next: steps, or a time.
     max_span : int | str | timedelta
@@ -729,18 +739,18 @@ def mine_sequences(
         Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
     max_patterns : int
         Refuse to hold more. By default, 10000000.
+    time_limit : float
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30 s, and 5 s more a million lines.
+    threads : int
+        By default, every core, within a container's CPU quota.
+    progress : bool
+        Show the summary and progress on standard error.
     unsorted : bool
         Skip the sort, and stream to the output.
     partitioned : bool
         Write `output` as a folder of Parquet files, unsorted.
-    time_limit : float
-        Stop searching then, and keep what was found.
-    threads : int
-        By default, every core.
     cluster : str | Client
         Search on this Dask scheduler's workers, or: local.
-    progress : bool
-        Show the summary and progress on standard error.
 
     Examples
     --------
@@ -770,7 +780,8 @@ def mine_next_steps(
     where: str | Iterable[str] | dict[str, Any] | None = (),
     since: str | date | None = None,
     until: str | date | None = None,
-    returns: Literal["keep", "drop", "net"] | None = "keep",
+    status: str | Iterable[str] | None = (),
+    returns: Literal["keep", "drop", "net"] | None = None,
     layout: Literal["lines", "rows", "matrix"] | None = None,
     split: str | None = None,
     fill_down: bool = False,
@@ -789,20 +800,20 @@ def mine_next_steps(
     min_length: int | None = 1,
     max_length: int | None = None,
     min_support: int | str | None = 1,
+    exclude: str | int | Iterable[str | int] | None = (),
     max_gap: int | str | timedelta | None = None,
     max_span: int | str | timedelta | None = None,
     no_repeats: bool = False,
-    exclude: str | int | Iterable[str | int] | None = (),
     same_step: bool = False,
     utility_weight: float | None = 0.01,
     output: FilePath | BinaryIO | None = None,
     max_patterns: int | None = 10000000,
-    unsorted: bool = False,
-    partitioned: bool = False,
     time_limit: float | None = None,
     threads: int | None = None,
-    cluster: str | Client | None = None,
     progress: bool = False,
+    unsorted: bool = False,
+    partitioned: bool = False,
+    cluster: str | Client | None = None,
 ) -> Patterns:
     """Find each sequence's best next item, among those that raise its utility (CUASPM).
 
@@ -815,7 +826,7 @@ def mine_next_steps(
     data : Source
         A path, an open file, a table, or a list of them; or what `read_baskets` or `read_sequences` returned.
     basket : str | Iterable[str]
-        What names a basket.
+        What names a basket: a column, or the word day.
     item : str
         What was bought.
     name : str
@@ -848,8 +859,10 @@ def mine_next_steps(
         Keep the lines from this date on.
     until : str | date
         Keep the lines up to and including this date.
+    status : str | Iterable[str]
+        Skip the lines that it marks cancelled or void.
     returns : Literal["keep", "drop", "net"]
-        net cancels each against the customer's earlier purchase. By default, keep.
+        net, the default where it can, cancels each against the customer's earlier purchase.
     layout : Literal["lines", "rows", "matrix"]
         If unclear: a line for each purchase, a row for each basket, or a column for each item.
     split : str
@@ -886,14 +899,14 @@ def mine_next_steps(
         At most this many items.
     min_support : int | str
         In at least this many baskets or sequences, or this percentage.
+    exclude : str | int | Iterable[str | int]
+        Without this item.
     max_gap : int | str | timedelta
         From one step to the next: steps, or a time.
     max_span : int | str | timedelta
         From the first step to the last.
     no_repeats : bool
         No item twice in a pattern.
-    exclude : str | int | Iterable[str | int]
-        Without this item.
     same_step : bool
         Also suggest items for the last visit, as CUASPM does.
     utility_weight : float
@@ -902,18 +915,18 @@ def mine_next_steps(
         Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
     max_patterns : int
         Refuse to hold more. By default, 10000000.
+    time_limit : float
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30 s, and 5 s more a million lines.
+    threads : int
+        By default, every core, within a container's CPU quota.
+    progress : bool
+        Show the summary and progress on standard error.
     unsorted : bool
         Skip the sort, and stream to the output.
     partitioned : bool
         Write `output` as a folder of Parquet files, unsorted.
-    time_limit : float
-        Stop searching then, and keep what was found.
-    threads : int
-        By default, every core.
     cluster : str | Client
         Search on this Dask scheduler's workers, or: local.
-    progress : bool
-        Show the summary and progress on standard error.
 
     Examples
     --------
@@ -942,7 +955,8 @@ def mine_sequence_rules(
     where: str | Iterable[str] | dict[str, Any] | None = (),
     since: str | date | None = None,
     until: str | date | None = None,
-    returns: Literal["keep", "drop", "net"] | None = "keep",
+    status: str | Iterable[str] | None = (),
+    returns: Literal["keep", "drop", "net"] | None = None,
     layout: Literal["lines", "rows", "matrix"] | None = None,
     split: str | None = None,
     fill_down: bool = False,
@@ -961,21 +975,21 @@ def mine_sequence_rules(
     min_length: int | None = 1,
     max_length: int | None = None,
     min_support: int | str | None = 1,
-    measure: Literal["total", "average"] | None = "total",
     include: str | int | Iterable[str | int] | None = (),
     exclude: str | int | Iterable[str | int] | None = (),
-    output: FilePath | BinaryIO | None = None,
-    max_patterns: int | None = 10000000,
-    unsorted: bool = False,
-    partitioned: bool = False,
-    time_limit: float | None = None,
-    threads: int | None = None,
-    cluster: str | Client | None = None,
-    progress: bool = False,
+    measure: Literal["total", "average"] | None = "total",
     max_antecedent: int | None = None,
     max_consequent: int | None = 1,
     min_confidence: int | float | Decimal | Fraction | str | None = None,
     first_purchases: bool = False,
+    output: FilePath | BinaryIO | None = None,
+    max_patterns: int | None = 10000000,
+    time_limit: float | None = None,
+    threads: int | None = None,
+    progress: bool = False,
+    unsorted: bool = False,
+    partitioned: bool = False,
+    cluster: str | Client | None = None,
 ) -> Patterns:
     """Find rules such as "A + B => C": customers who bought A and B, in any order, later buy C.
 
@@ -988,7 +1002,7 @@ def mine_sequence_rules(
     data : Source
         A path, an open file, a table, or a list of them; or what `read_baskets` or `read_sequences` returned.
     basket : str | Iterable[str]
-        What names a basket.
+        What names a basket: a column, or the word day.
     item : str
         What was bought.
     name : str
@@ -1021,8 +1035,10 @@ def mine_sequence_rules(
         Keep the lines from this date on.
     until : str | date
         Keep the lines up to and including this date.
+    status : str | Iterable[str]
+        Skip the lines that it marks cancelled or void.
     returns : Literal["keep", "drop", "net"]
-        net cancels each against the customer's earlier purchase. By default, keep.
+        net, the default where it can, cancels each against the customer's earlier purchase.
     layout : Literal["lines", "rows", "matrix"]
         If unclear: a line for each purchase, a row for each basket, or a column for each item.
     split : str
@@ -1059,28 +1075,12 @@ def mine_sequence_rules(
         At most this many items.
     min_support : int | str
         In at least this many baskets or sequences, or this percentage.
-    measure : Literal["total", "average"]
-        Score by utility, or by utility per item. By default, total.
     include : str | int | Iterable[str | int]
         With this item.
     exclude : str | int | Iterable[str | int]
         Without this item.
-    output : FilePath | BinaryIO
-        Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
-    max_patterns : int
-        Refuse to hold more. By default, 10000000.
-    unsorted : bool
-        Skip the sort, and stream to the output.
-    partitioned : bool
-        Write `output` as a folder of Parquet files, unsorted.
-    time_limit : float
-        Stop searching then, and keep what was found.
-    threads : int
-        By default, every core.
-    cluster : str | Client
-        Search on this Dask scheduler's workers, or: local.
-    progress : bool
-        Show the summary and progress on standard error.
+    measure : Literal["total", "average"]
+        Score by utility, or by utility per item. By default, total.
     max_antecedent : int
         At most this many items before the arrow.
     max_consequent : int
@@ -1089,6 +1089,22 @@ def mine_sequence_rules(
         Holds in this share of its chances.
     first_purchases : bool
         Only each customer's first purchase of each item.
+    output : FilePath | BinaryIO
+        Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
+    max_patterns : int
+        Refuse to hold more. By default, 10000000.
+    time_limit : float
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30 s, and 5 s more a million lines.
+    threads : int
+        By default, every core, within a container's CPU quota.
+    progress : bool
+        Show the summary and progress on standard error.
+    unsorted : bool
+        Skip the sort, and stream to the output.
+    partitioned : bool
+        Write `output` as a folder of Parquet files, unsorted.
+    cluster : str | Client
+        Search on this Dask scheduler's workers, or: local.
 
     Examples
     --------
@@ -1118,7 +1134,8 @@ def sample_itemsets(
     where: str | Iterable[str] | dict[str, Any] | None = (),
     since: str | date | None = None,
     until: str | date | None = None,
-    returns: Literal["keep", "drop", "net"] | None = "keep",
+    status: str | Iterable[str] | None = (),
+    returns: Literal["keep", "drop", "net"] | None = None,
     layout: Literal["lines", "rows", "matrix"] | None = None,
     split: str | None = None,
     fill_down: bool = False,
@@ -1139,6 +1156,7 @@ def sample_itemsets(
     measure: Literal["total", "average"] | None = "total",
     output: FilePath | BinaryIO | None = None,
     max_patterns: int | None = 10000000,
+    time_limit: float | None = None,
     threads: int | None = None,
     progress: bool = False,
     seed: int | None = 0,
@@ -1153,7 +1171,7 @@ def sample_itemsets(
     data : Source
         A path, an open file, a table, or a list of them; or what `read_baskets` or `read_sequences` returned.
     basket : str | Iterable[str]
-        What names a basket.
+        What names a basket: a column, or the word day.
     item : str
         What was bought.
     name : str
@@ -1186,8 +1204,10 @@ def sample_itemsets(
         Keep the lines from this date on.
     until : str | date
         Keep the lines up to and including this date.
+    status : str | Iterable[str]
+        Skip the lines that it marks cancelled or void.
     returns : Literal["keep", "drop", "net"]
-        net cancels each against the customer's earlier purchase. By default, keep.
+        net, the default where it can, cancels each against the customer's earlier purchase.
     layout : Literal["lines", "rows", "matrix"]
         If unclear: a line for each purchase, a row for each basket, or a column for each item.
     split : str
@@ -1228,8 +1248,10 @@ def sample_itemsets(
         Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
     max_patterns : int
         Refuse to hold more. By default, 10000000.
+    time_limit : float
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30 s, and 5 s more a million lines.
     threads : int
-        By default, every core.
+        By default, every core, within a container's CPU quota.
     progress : bool
         Show the summary and progress on standard error.
     seed : int
@@ -1261,7 +1283,8 @@ def contrast_itemsets(
     where: str | Iterable[str] | dict[str, Any] | None = (),
     since: str | date | None = None,
     until: str | date | None = None,
-    returns: Literal["keep", "drop", "net"] | None = "keep",
+    status: str | Iterable[str] | None = (),
+    returns: Literal["keep", "drop", "net"] | None = None,
     layout: Literal["lines", "rows", "matrix"] | None = None,
     split: str | None = None,
     fill_down: bool = False,
@@ -1280,9 +1303,9 @@ def contrast_itemsets(
     min_length: int | None = 1,
     max_length: int | None = None,
     min_support: int | str | None = 1,
-    measure: Literal["total", "average"] | None = "total",
     include: str | int | Iterable[str | int] | None = (),
     exclude: str | int | Iterable[str | int] | None = (),
+    measure: Literal["total", "average"] | None = "total",
     closed: bool = False,
     maximal: bool = False,
     min_lift: int | float | Decimal | Fraction | str | None = None,
@@ -1300,12 +1323,11 @@ def contrast_itemsets(
     delta: float | str | None = 0.05,
     output: FilePath | BinaryIO | None = None,
     max_patterns: int | None = 10000000,
-    unsorted: bool = False,
     time_limit: float | None = None,
     threads: int | None = None,
+    progress: bool = False,
     cluster: str | Client | None = None,
     seed: int | None = 0,
-    progress: bool = False,
 ) -> Patterns:
     """Find the high-utility itemsets that occur significantly more in one group than another.
 
@@ -1319,7 +1341,7 @@ def contrast_itemsets(
     data : Source
         A path, an open file, a table, or a list of them; or what `read_baskets` or `read_sequences` returned.
     basket : str | Iterable[str]
-        What names a basket.
+        What names a basket: a column, or the word day.
     item : str
         What was bought.
     name : str
@@ -1352,8 +1374,10 @@ def contrast_itemsets(
         Keep the lines from this date on.
     until : str | date
         Keep the lines up to and including this date.
+    status : str | Iterable[str]
+        Skip the lines that it marks cancelled or void.
     returns : Literal["keep", "drop", "net"]
-        net cancels each against the customer's earlier purchase. By default, keep.
+        net, the default where it can, cancels each against the customer's earlier purchase.
     layout : Literal["lines", "rows", "matrix"]
         If unclear: a line for each purchase, a row for each basket, or a column for each item.
     split : str
@@ -1390,12 +1414,12 @@ def contrast_itemsets(
         At most this many items.
     min_support : int | str
         In at least this many baskets or sequences, or this percentage.
-    measure : Literal["total", "average"]
-        Score by utility, or by utility per item. By default, total.
     include : str | int | Iterable[str | int]
         With this item.
     exclude : str | int | Iterable[str | int]
         Without this item.
+    measure : Literal["total", "average"]
+        Score by utility, or by utility per item. By default, total.
     closed : bool
         No larger set is in the same baskets.
     maximal : bool
@@ -1430,18 +1454,16 @@ def contrast_itemsets(
         Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
     max_patterns : int
         Refuse to hold more. By default, 10000000.
-    unsorted : bool
-        Skip the sort, and stream to the output.
     time_limit : float
-        Stop searching then, and keep what was found.
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30 s, and 5 s more a million lines.
     threads : int
-        By default, every core.
+        By default, every core, within a container's CPU quota.
+    progress : bool
+        Show the summary and progress on standard error.
     cluster : str | Client
         Search on this Dask scheduler's workers, or: local.
     seed : int
         Fixes whatever is random. By default, 0.
-    progress : bool
-        Show the summary and progress on standard error.
 
     Examples
     --------
@@ -1470,7 +1492,8 @@ def explain(
     where: str | Iterable[str] | dict[str, Any] | None = (),
     since: str | date | None = None,
     until: str | date | None = None,
-    returns: Literal["keep", "drop", "net"] | None = "keep",
+    status: str | Iterable[str] | None = (),
+    returns: Literal["keep", "drop", "net"] | None = None,
     layout: Literal["lines", "rows", "matrix"] | None = None,
     split: str | None = None,
     fill_down: bool = False,
@@ -1491,6 +1514,7 @@ def explain(
     first_purchases: bool = False,
     output: FilePath | BinaryIO | None = None,
     max_patterns: int | None = 10000000,
+    time_limit: float | None = None,
     threads: int | None = None,
     progress: bool = False,
 ) -> Patterns:
@@ -1508,7 +1532,7 @@ def explain(
     data : Source
         A path, an open file, a table, or a list of them; or what `read_baskets` or `read_sequences` returned.
     basket : str | Iterable[str]
-        What names a basket.
+        What names a basket: a column, or the word day.
     item : str
         What was bought.
     name : str
@@ -1541,8 +1565,10 @@ def explain(
         Keep the lines from this date on.
     until : str | date
         Keep the lines up to and including this date.
+    status : str | Iterable[str]
+        Skip the lines that it marks cancelled or void.
     returns : Literal["keep", "drop", "net"]
-        net cancels each against the customer's earlier purchase. By default, keep.
+        net, the default where it can, cancels each against the customer's earlier purchase.
     layout : Literal["lines", "rows", "matrix"]
         If unclear: a line for each purchase, a row for each basket, or a column for each item.
     split : str
@@ -1583,8 +1609,10 @@ def explain(
         Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
     max_patterns : int
         Refuse to hold more. By default, 10000000.
+    time_limit : float
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30 s, and 5 s more a million lines.
     threads : int
-        By default, every core.
+        By default, every core, within a container's CPU quota.
     progress : bool
         Show the summary and progress on standard error.
 
@@ -1615,7 +1643,8 @@ def describe(
     where: str | Iterable[str] | dict[str, Any] | None = (),
     since: str | date | None = None,
     until: str | date | None = None,
-    returns: Literal["keep", "drop", "net"] | None = "keep",
+    status: str | Iterable[str] | None = (),
+    returns: Literal["keep", "drop", "net"] | None = None,
     layout: Literal["lines", "rows", "matrix"] | None = None,
     split: str | None = None,
     fill_down: bool = False,
@@ -1629,7 +1658,7 @@ def describe(
     taxonomy: Source | None = None,
     step: str | None = None,
     output: FilePath | BinaryIO | None = None,
-    max_patterns: int | None = 10000000,
+    time_limit: float | None = None,
     threads: int | None = None,
     progress: bool = False,
 ) -> Description:
@@ -1643,7 +1672,7 @@ def describe(
     data : Source
         A path, an open file, a table, or a list of them; or what `read_baskets` or `read_sequences` returned.
     basket : str | Iterable[str]
-        What names a basket.
+        What names a basket: a column, or the word day.
     item : str
         What was bought.
     name : str
@@ -1676,8 +1705,10 @@ def describe(
         Keep the lines from this date on.
     until : str | date
         Keep the lines up to and including this date.
+    status : str | Iterable[str]
+        Skip the lines that it marks cancelled or void.
     returns : Literal["keep", "drop", "net"]
-        net cancels each against the customer's earlier purchase. By default, keep.
+        net, the default where it can, cancels each against the customer's earlier purchase.
     layout : Literal["lines", "rows", "matrix"]
         If unclear: a line for each purchase, a row for each basket, or a column for each item.
     split : str
@@ -1704,10 +1735,10 @@ def describe(
         Make one step of each hour, day, week or month.
     output : FilePath | BinaryIO
         Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
-    max_patterns : int
-        Refuse to hold more. By default, 10000000.
+    time_limit : float
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30 s, and 5 s more a million lines.
     threads : int
-        By default, every core.
+        By default, every core, within a container's CPU quota.
     progress : bool
         Show the summary and progress on standard error.
 
@@ -1737,7 +1768,8 @@ def read_baskets(
     where: str | Iterable[str] | dict[str, Any] | None = (),
     since: str | date | None = None,
     until: str | date | None = None,
-    returns: Literal["keep", "drop", "net"] | None = "keep",
+    status: str | Iterable[str] | None = (),
+    returns: Literal["keep", "drop", "net"] | None = None,
     layout: Literal["lines", "rows", "matrix"] | None = None,
     split: str | None = None,
     fill_down: bool = False,
@@ -1750,18 +1782,20 @@ def read_baskets(
     decimal: Literal[".", ","] | None = None,
     taxonomy: Source | None = None,
     group: str | None = None,
+    keep: str | Iterable[str] | None = (),
 ) -> Baskets:
     """Read a sales table or an SPMF file into a database that can be mined many times.
 
-    `summary` on the result counts what was skipped. Each basket keeps its customer and group, and
-    its time if `time` is named, for the jobs that use them.
+    `summary` on the result has the `columns` that were read, and counts what was skipped. Each
+    basket keeps its customer, time and group, and any column named in `keep`. So jobs can still
+    take `where`, `since` and `until`, and can mine the baskets as sequences.
 
     Parameters
     ----------
     source : Source
         A path, an open file, a table, or a list of them.
     basket : str | Iterable[str]
-        What names a basket.
+        What names a basket: a column, or the word day.
     item : str
         What was bought.
     name : str
@@ -1794,8 +1828,10 @@ def read_baskets(
         Keep the lines from this date on.
     until : str | date
         Keep the lines up to and including this date.
+    status : str | Iterable[str]
+        Skip the lines that it marks cancelled or void.
     returns : Literal["keep", "drop", "net"]
-        net cancels each against the customer's earlier purchase. By default, keep.
+        net, the default where it can, cancels each against the customer's earlier purchase.
     layout : Literal["lines", "rows", "matrix"]
         If unclear: a line for each purchase, a row for each basket, or a column for each item.
     split : str
@@ -1820,10 +1856,12 @@ def read_baskets(
         Lines of child,parent: mine items and categories together.
     group : str
         The basket's group: a column, or hour, weekday, month, quarter or year.
+    keep : str | Iterable[str]
+        A column of whole baskets, to keep for a later `where`, `by` or `group`.
 
     Examples
     --------
-    >>> um.read_baskets("examples/shop.csv", name="name")
+    >>> um.read_baskets("examples/shop.csv")
     <1,111 baskets of 24 items>
     """
 
@@ -1847,7 +1885,8 @@ def read_sequences(
     where: str | Iterable[str] | dict[str, Any] | None = (),
     since: str | date | None = None,
     until: str | date | None = None,
-    returns: Literal["keep", "drop", "net"] | None = "keep",
+    status: str | Iterable[str] | None = (),
+    returns: Literal["keep", "drop", "net"] | None = None,
     layout: Literal["lines", "rows", "matrix"] | None = None,
     split: str | None = None,
     fill_down: bool = False,
@@ -1860,6 +1899,7 @@ def read_sequences(
     decimal: Literal[".", ","] | None = None,
     step: str | None = None,
     group: str | None = None,
+    keep: str | Iterable[str] | None = (),
 ) -> Sequences:
     """Read customers' histories, from a table or an SPMF file, to mine them many times.
 
@@ -1871,7 +1911,7 @@ def read_sequences(
     source : Source
         A path, an open file, a table, or a list of them.
     basket : str | Iterable[str]
-        What names a basket.
+        What names a basket: a column, or the word day.
     item : str
         What was bought.
     name : str
@@ -1904,8 +1944,10 @@ def read_sequences(
         Keep the lines from this date on.
     until : str | date
         Keep the lines up to and including this date.
+    status : str | Iterable[str]
+        Skip the lines that it marks cancelled or void.
     returns : Literal["keep", "drop", "net"]
-        net cancels each against the customer's earlier purchase. By default, keep.
+        net, the default where it can, cancels each against the customer's earlier purchase.
     layout : Literal["lines", "rows", "matrix"]
         If unclear: a line for each purchase, a row for each basket, or a column for each item.
     split : str
@@ -1930,6 +1972,8 @@ def read_sequences(
         Make one step of each hour, day, week or month.
     group : str
         The basket's group: a column, or hour, weekday, month, quarter or year.
+    keep : str | Iterable[str]
+        A column of whole baskets, to keep for a later `where`, `by` or `group`.
 
     Examples
     --------

@@ -59,6 +59,10 @@ class Summary:
         return " ".join(options) if self.recognised else ""
 
     def notes(self) -> list[str]:
+        return ([f"columns: {self.choice}"] if self.choice else []) + self.counted_notes()
+
+    def counted_notes(self) -> list[str]:
+        """How the lines were read, and how many were skipped or merged."""
         counts = [
             *((n, "line", f"skipped: {reason}") for reason, n in self.skipped.items()),
             (self.merged_lines, "repeated line", "summed"),
@@ -67,8 +71,7 @@ class Summary:
             (self.unlisted_items, "item", "not in the product table"),
             *((n, noun, fate) for (noun, fate), n in self.counts.items()),
         ]
-        notes = [f"columns: {self.choice}"] if self.choice else []
-        notes += dict.fromkeys(self.remarks)
+        notes = [*dict.fromkeys(self.remarks)]
         notes += [f"{counted(n, noun)} {fate}" for n, noun, fate in counts if n]
         if self.returned_value is not None:
             fate = "were left out"

@@ -34,6 +34,7 @@ from utilmine.search.walk import (
     climb,
     descend,
     free_place,
+    lacks_room,
     pass_child,
 )
 
@@ -47,8 +48,8 @@ class Listings(NamedTuple):
 
 
 class ItemsetWalk(Walk):
-    def __init__(self, branch: Branch, criteria: Criteria) -> None:
-        super().__init__(branch, criteria)
+    def begin(self, branch: Branch) -> None:
+        super().begin(branch)
         choice = Choice.sized(self.items + len(branch.path))
         self.listings = Listings(choice, Subsets.sized(self.items), Lattice.sized(self.items))
 
@@ -66,23 +67,12 @@ class ItemsetWalk(Walk):
             self.listings.subsets.progress["sizes_left"] = 0
             self.listings.lattice.progress["left"] = 0
 
-    def sibling(self, branch: Branch) -> "ItemsetWalk":
-        return ItemsetWalk(branch, self.criteria)
-
     def make_scratch(self, places: int) -> None:
         self.scratch = Scratch.sized(self.items, rows=min(places, len(self.base.spans)))
 
     def run_kernel(self, bar: Bar, found: PatternArrays) -> int:
-        return _search(
-            self.base,
-            self.nodes,
-            self.stack,
-            self.scratch,
-            self.listings,
-            self.criteria,
-            bar,
-            found,
-        )
+        walk = self.base, self.nodes, self.stack, self.scratch
+        return _search(*walk, self.listings, self.criteria, bar, found)
 
 
 @kernel
@@ -108,10 +98,7 @@ def _search(
         frame = stack.frames[state.depth]
         parent = nodes if state.depth else base
         column = parent.columns[frame.next]
-        # A child is no larger than its parent, but copying writes one entry ahead.
-        room = free_place(stack) + frame.end - frame.start + 1
-        if room > len(nodes.items):
-            state.room_wanted = room
+        if lacks_room(stack, frame.end - frame.start + 1, len(nodes.items)):  # Copies write ahead.
             break
         pass_child(frame)
         if column.bound >= least_bound(bar, criteria, max(frame.length - 1, 0), 0, False):

@@ -7,12 +7,12 @@ or `returns="net"`. The command shows them through `with_flags`.
 """
 
 import re
-import shlex
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, NamedTuple
 
 from utilmine.errors import UsageError
+from utilmine.runtime.shell import shell_line
 
 _KEYWORDS: set[str] = set()
 # Users' text stands in quotes, and is passed over.
@@ -48,6 +48,11 @@ class Option(NamedTuple):
         other = {"output": "-o", "progress": "--quiet"}.get(self.keyword)
         other = flag(f"no_{self.keyword}") if self.value.default is True else other
         return [flag(self.keyword), other] if other else [flag(self.keyword)]
+
+    @property
+    def is_input(self) -> bool:
+        """Whether its value may be a file that the job reads."""
+        return self.value.metavar in ("FILE", "TABLE") and self.keyword != "output"
 
     @property
     def described(self) -> str:
@@ -88,10 +93,10 @@ class OptionGroup:
             object.__setattr__(self, each.keyword, each.checked(getattr(self, each.keyword)))
 
     @classmethod
-    def options(cls, only: str = "", without: Collection[str] = ()) -> list[Option]:
-        """All of them, or those whose keywords are the words of `only`."""
+    def options(cls, keywords: str = "") -> list[Option]:
+        """Those with these keywords, which are separated by spaces; by default, all."""
         declared = {f.name: Option(f.name, **f.metadata, group=cls) for f in fields(cls)}
-        return [declared[name] for name in only.split() or declared if name not in without]
+        return [declared[name] for name in keywords.split() or declared]
 
     def changed(self) -> list[str]:
         """The keywords whose values are not the default."""
@@ -107,7 +112,7 @@ def flag(keyword: str) -> str:
     return ("--" if len(keyword) > 1 else "-") + keyword.replace("_", "-")
 
 
-def with_flags(text: str) -> str:
+def with_flags(text: str, join: Callable[[list[str]], str] = shell_line) -> str:
     """The text as the command shows it: `min_support=5` becomes --min-support 5."""
 
     def respell(mention: re.Match[str]) -> str:
@@ -117,6 +122,6 @@ def with_flags(text: str) -> str:
         if value in (None, "True", "False"):
             return flag(f"no_{keyword}" if value == "False" else keyword)
         words = re.findall(r'"([^"]*)"', value) or [value]
-        return " ".join([flag(keyword), *map(shlex.quote, words)])
+        return join([flag(keyword), *words])
 
     return _MENTION.sub(respell, text)

@@ -1,11 +1,11 @@
 """The result of a job."""
 
 import operator
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, NamedTuple, Self, overload
+from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, Self, overload
 
 import numpy as np
 
@@ -14,10 +14,13 @@ from utilmine.data.patterns import Occurrences
 from utilmine.data.summary import counted
 from utilmine.errors import UsageError, require
 from utilmine.options.query import Query
-from utilmine.results.destination import replacing
+from utilmine.results.files.destination import replacing
+from utilmine.results.files.writers import check_output, is_document, open_writer
+from utilmine.results.origin import Origin
+from utilmine.results.report.document import SUMMARY_ROWS
+from utilmine.results.report.presentation import Presentation
 from utilmine.results.table import PatternTable
 from utilmine.results.view import view
-from utilmine.results.writers import check_output, is_document, open_writer
 from utilmine.runtime.jit import Ints
 from utilmine.runtime.threads import usable_cores
 
@@ -40,35 +43,6 @@ class PatternRow(dict[str, Any]):
         return self[name]
 
 
-class Comparison(NamedTuple):
-    """The two groups of a contrast, and how many units each has: customers, or else baskets."""
-
-    names: tuple[str, ...]
-    sizes: tuple[int, int]
-    unit: str
-
-
-@dataclass(frozen=True)
-class Origin:
-    """How a result came about."""
-
-    job: str  # Its command, such as "next-steps".
-    title: str  # The job's question.
-    asked: tuple[str, ...]  # The options that shaped it, as flags.
-    query: Query
-    notes: tuple[str, ...]
-    timings: dict[str, float]
-    stopped: str = ""  # Why the search was cut short, if it was.
-    exact_up_to: int | None = None
-    sampled_rows: int | None = None
-    confidence: float | None = None
-    comparison: Comparison | None = None
-    is_excerpt: bool = False  # Some of the job's rows were left out afterwards.
-    why_empty: tuple[str, ...] = ()  # Those of the notes that say why there are no rows.
-    # Each item's part in the first patterns, by their tokens. Charts need no data, given these.
-    item_utilities: Mapping[bytes, Ints] = field(default_factory=dict)
-
-
 def _from_origin(name: str, about: str) -> Any:
     return property(operator.attrgetter(f"origin.{name}"), doc=about)
 
@@ -88,6 +62,7 @@ class Patterns:
     """
 
     origin: Origin
+    _presentation: type[Presentation]
     _table: PatternTable
     _order: Ints | None = None  # Of the table's rows. A file is quicker written straight from it.
     _streamed: int | None = None  # The number of rows, if they went to the output and not here.
@@ -115,7 +90,9 @@ class Patterns:
 
     @property
     def columns(self) -> list[str]:
-        return self._frame(self._table.take(np.empty(0, np.int64))).columns
+        from utilmine.results.frames import column_names
+
+        return column_names(self._table)
 
     def __len__(self) -> int:
         return len(self._table) if self._streamed is None else self._streamed
@@ -152,6 +129,10 @@ class Patterns:
                     row["pattern"] = PatternList(row["pattern"])
                 yield row
 
+    def head(self, n: int = 5) -> Self:
+        """The first `n` rows, as another result."""
+        return self[:n]
+
     def filter(self, condition: "pl.Expr | Callable[[PatternRow], bool] | Iterable[bool]") -> Self:
         """The rows that pass a Polars expression, a function of a row, or a mask."""
         import polars as pl
@@ -165,18 +146,19 @@ class Patterns:
 
     def to_polars(self, text: bool = False) -> "pl.DataFrame":
         """With `text`, patterns and other lists are text, which joins and databases can take."""
-        return self._frame(self.table(), text)
+        from utilmine.results.frames import Tabulator
+
+        return Tabulator(table := self.table(), "text" if text else "typed")(table)
 
     def to_pandas(self, text: bool = False) -> Any:
-        """The same for pandas. Lists are backed by Arrow, so they cost no object per row."""
-        import pyarrow as arrow
-
-        pandas = require("pandas", extra="pandas")
-
-        def column_type(kind: Any) -> Any:
-            return pandas.ArrowDtype(kind) if arrow.types.is_nested(kind) else None
-
-        return self.to_polars(text).to_arrow().to_pandas(types_mapper=column_type)
+        """The same for pandas. Lists are Python lists, as it cannot reload Arrow-backed ones."""
+        pandas, frame = require("pandas"), self.to_polars(text)
+        lists = {
+            each.name: pandas.Series(each.to_list(), dtype=object)
+            for each in frame
+            if each.dtype.is_nested()
+        }
+        return frame.drop(lists).to_pandas().assign(**lists)[frame.columns]
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.to_polars().to_arrow().__arrow_c_stream__(requested_schema)
@@ -192,7 +174,7 @@ class Patterns:
         >>> features.shape, len(ids)
         ((1111, 5), 1111)
         """
-        sparse, table = require("scipy.sparse", extra="matrix"), self.table()
+        sparse, table = require("scipy.sparse"), self.table()
         if not isinstance(data, table.kind.database):
             raise UsageError(f"This needs what read_{table.kind.database.noun}s returns.")
         data, patterns = data.translated(table.patterns, table.data.catalog)
@@ -211,47 +193,46 @@ class Patterns:
 
     def plot(self, top: int = 15) -> Any:
         """The report's main picture of the first patterns, as an Altair chart."""
-        from utilmine.results.document import Document
-        from utilmine.results.figures import altair_chart
+        from utilmine.results.report.chart import altair_chart
 
-        return altair_chart(Document(self, top))
+        return altair_chart(self.document(top))
 
     def _repr_html_(self) -> str | None:
-        from utilmine.results.report import notebook_table
+        from utilmine.results.report.page import notebook_table
 
-        return notebook_table(self) if self._streamed is None else None
+        return notebook_table(self.document()) if self._streamed is None else None
 
     def write(self, output: str | PathLike[str] | BinaryIO, *, threads: int | None = None) -> None:
         """Write .csv, .tsv, .parquet, .jsonl, SPMF .txt, .xlsx or .html, whole or not at all."""
         self._require_rows()
+        check_output(output, self.origin.inputs)
         if not is_document(output):
             with open_writer(output, self._table) as writer:
                 return writer.write_in_order(self._table, self._order, threads or usable_cores())
-        from utilmine.results import report, workbook
+        from utilmine.results.report import page, workbook
 
-        check_output(output, self._table.data.summary.files)
-        path = Path(output).expanduser()  # type: ignore[arg-type]
-        with replacing(path) as file:
-            is_page = path.suffix.lower() == ".html"
-            return (report.write_report if is_page else workbook.write_workbook)(file, self)
+        with replacing(path := Path(output).expanduser()) as file:  # type: ignore[arg-type]
+            if path.suffix.lower() == ".html":
+                return page.write_page(file, self.document())
+            return workbook.write_workbook(
+                file, self.document(workbook.SHEET_ROWS), self.document()
+            )
 
     def table(self, rows: int | None = None) -> PatternTable:
         """The first rows or all of them, encoded, for utilmine's own writers and views."""
         self._require_rows()
-        if self._order is not None:
-            return self._table.take(self._order[:rows])
-        return self._table if rows is None else self._table.take(np.arange(min(rows, len(self))))
+        return self._table.first(rows, self._order)
+
+    def document(self, rows: int = SUMMARY_ROWS) -> Presentation:
+        """The first rows with their job's findings and figures, for utilmine's own pages."""
+        self._require_rows()
+        return self._presentation(self._table, self._order, self.origin, rows)
 
     def _only(self, rows: Ints) -> Self:
         self._require_rows()
         table = self._table.take(rows if self._order is None else self._order[rows])
         origin = replace(self.origin, is_excerpt=True) if len(rows) < len(self) else self.origin
         return replace(self, origin=origin, _table=table, _order=None)
-
-    def _frame(self, table: PatternTable, text: bool = False) -> "pl.DataFrame":
-        from utilmine.results.frames import Tabulator
-
-        return Tabulator(table, "text" if text else "typed")(table)
 
     def _require_rows(self) -> None:
         if self._streamed is not None:

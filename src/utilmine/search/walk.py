@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,8 +35,10 @@ PAUSED, FINISHED = 0, 1
 # Entries that a kernel reads before it pauses: a millisecond or two.
 _WORK_PER_SLICE = 400_000
 _MAX_PLACES = 2**32 - 1
+_LARGE_BLOCK = 1 << 19
 # A block of nodes is full once it has the places and the number of nodes of either pair.
-_FULL_BLOCKS = (1 << 18, 32), (1 << 22, 3)
+_FULL_BLOCKS = (1 << 18, 32), (_LARGE_BLOCK, 1)
+_SHALLOW = 8  # Under such a cap on length, a stack is small enough for one block.
 
 
 class Branch(NamedTuple):
@@ -73,10 +76,14 @@ class Walk(ABC):
     """
 
     listing: Any = None  # What is left to report of the node visited last, if anything.
-    places_an_entry = 1  # What building a node may take, for each entry that it starts from.
 
     def __init__(self, branch: Branch, criteria: Criteria, payload: int = 0) -> None:
-        self.base, self.criteria, self.payload = branch.nodes, criteria, payload
+        self.criteria, self.payload = criteria, payload
+        self.begin(branch)
+
+    def begin(self, branch: Branch) -> None:
+        """Set up all that belongs to one branch."""
+        self.base, criteria = branch.nodes, self.criteria
         self.items = int(branch.frame["items"][0])
         levels = criteria.max_length + len(branch.path) + 2
         self.stack = Stack(np.empty(levels, FRAME), np.empty(levels, np.uint32), np.zeros(1, STATE))
@@ -86,14 +93,15 @@ class Walk(ABC):
         # The depths of the kernel's first node, and of the first that is stored in `base`.
         self._kernel_depth = self._base_depth = 0
         self.nodes = self.base
-        entries = int(branch.frame["end"][0] - branch.frame["start"][0])
-        self._grow(min(self.places_an_entry * entries + 1, _MAX_PLACES))
+        self._is_shallow = criteria.max_length <= _SHALLOW
+        self._allocate(_room_below(branch.frame[0]) * (3 if self._is_shallow else 1))
         self.bars: list[Bar] = []
         self.finished = False
 
-    @abstractmethod
     def sibling(self, branch: Branch) -> "Walk":
         """The same search of another branch."""
+        (walk := copy(self)).begin(branch)
+        return walk
 
     @abstractmethod
     def make_scratch(self, places: int) -> None:
@@ -132,36 +140,20 @@ class Walk(ABC):
         frames = self.frames()[self._kernel_depth :].copy()
         return [self._branch(frames[d : d + 1], d) for d in np.flatnonzero(frames["left"]).tolist()]
 
-    def first_hidden_branch(self) -> Branch | None:
-        """The same for the shallowest such node above those, if there is one. It is built again."""
-        open_depths = np.flatnonzero(self._all_frames["left"][: self._kernel_depth])
-        if not len(open_depths):
-            return None
-        frames = self.frames()[: open_depths[0] + 1].copy()
-        path = self.stack.path[: frames["length"][0]]
-        walk = self.sibling(Branch(self._first_block, frames[:1], path))
-        walk.retrace(frames, [self.bars[n] for n in frames["bar"][1:]])
-        return walk.open_branches()[0]
-
-    def enter(self, child: int, bar: Bar) -> int:
+    def enter(self, child: int, bar: Bar) -> None:
         """Build the node of one child of the deepest node, counted from that node's start.
 
-        Its other children are given up, and no ancestor may have any left. Return the work done.
+        Its other children are given up, and no ancestor may have any left.
         """
         frame = self.frames()[-1]
         frame["next"], frame["left"], self.listing = frame["start"] + child, 1, None
         self.advance(bar, PatternArrays.blank(1, self.criteria.max_length, self.payload), work=1)
         self.listing = None
-        return 1 - int(self.stack.state[0]["work"])
-
-    def leave(self) -> None:
-        """Undo an `enter` that descended."""
-        self.stack.state[0]["depth"] -= 1
 
     def retrace(self, frames: Records, bars: Sequence[Bar], shared: int = 0) -> None:
-        """Take on a stack of the same branch, whose nodes to depth `shared` are here already.
+        """Rebuild another stack of the same branch. Its nodes to depth `shared` are here already.
 
-        `bars` are those that its nodes below the first were built with, so they come out the same.
+        Node `d + 1` is built under `bars[d]`, as it was the first time, so it comes out the same.
         """
         if self._kernel_depth:
             self._base_depth = shared = 0
@@ -189,7 +181,8 @@ class Walk(ABC):
 
     def _make_room(self, places: int) -> None:
         depth = int(self.stack.state[0]["depth"])
-        if any(places > most and depth >= nodes for most, nodes in _FULL_BLOCKS):
+        is_full = any(places > most and depth >= nodes for most, nodes in _FULL_BLOCKS)
+        if is_full and not self._is_shallow:
             self._base_depth = self._kernel_depth + 1
             self._start_kernel_at(self._kernel_depth + depth, self.nodes)
         else:
@@ -211,21 +204,33 @@ class Walk(ABC):
         self.base, self._kernel_depth = base, depth
         self.stack = self.stack._replace(frames=self._all_frames[depth:])
         self.stack.state[0]["depth"] = 0
-        self._allocate(len(self.nodes[0]))
+        self._allocate(max(_room_below(self._all_frames[depth]), 3 * _FULL_BLOCKS[0][0]))
 
     def _grow(self, places: int) -> None:
         if places > _MAX_PLACES:
             raise LimitError("The search needs over 4 billion entries. Raise the minimum.")
-        # Pages that are never touched cost nothing, so be generous.
-        self._allocate(min(3 * places, _MAX_PLACES))
+        # A deep walk fills whatever room it has, so its large blocks get none to spare.
+        self._allocate(places if places > _LARGE_BLOCK and not self._is_shallow else 3 * places)
 
     def _allocate(self, places: int) -> None:
+        places = min(places, _MAX_PLACES)
         used = self.frames()["end"][-1] if self.stack.state[0]["depth"] else 0
-        block = [np.empty(places, array.dtype) for array in self.nodes]
+        block = [empty_places(places, array.dtype) for array in self.nodes]
         for new, old in zip(block, self.nodes, strict=True):
             new[:used] = old[:used]
         self.nodes = type(self.nodes)(*block)
         self.make_scratch(places)
+
+
+def empty_places(count: int, kind: Any) -> Any:
+    """A large array is padded to 32 MB, past which glibc returns freed memory to the system."""
+    padded = 2**25 // np.dtype(kind).itemsize + 1 if count > _LARGE_BLOCK else 0
+    return np.empty(max(count, padded), kind)[:count]
+
+
+def _room_below(frame: Record) -> int:
+    """About the most places that building one child of that node may take."""
+    return int(2 * (frame["end"] - frame["start"]) + 5 * frame["items"] + 1)
 
 
 def _sizes(frames: Records) -> Ints:
@@ -268,6 +273,15 @@ def free_place(stack: Stack) -> int:
     """Where the next node goes. The node at depth 0 lives in the branch's own arrays."""
     depth = stack.state[0].depth
     return int(stack.frames[depth].end) if depth else 0
+
+
+@helper
+def lacks_room(stack: Stack, places: int, capacity: int) -> bool:
+    """Whether a new node may not fit. If so the kernel must return, and `advance` makes room."""
+    wanted = free_place(stack) + places
+    if wanted > capacity:
+        stack.state[0].room_wanted = wanted
+    return wanted > capacity
 
 
 @helper

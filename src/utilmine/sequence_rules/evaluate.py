@@ -5,7 +5,7 @@ item after it. The rule is worth the items' best values on their sides, at the b
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -96,10 +96,6 @@ def rule_columns(
     return {"confidence": confidences, "lift": lifts, "median_delay": delays}
 
 
-def delay_note(data: Any) -> str:
-    return f"Delays are in {'steps' if data.times is None else 'days'}."
-
-
 def first_purchases(data: Sequences) -> Sequences:
     """Each sequence with only the first purchase of each item."""
     owners = np.arange(len(data)).repeat(np.diff(data.offsets))
@@ -169,10 +165,8 @@ def _rarest(index: PurchaseIndex, tokens: Codes) -> tuple[int, int]:
     """Where the runs of the rarest item start and stop."""
     rarest = 0, len(index.owners)
     for token in tokens:
-        start, stop = (
-            index.item_starts[token & ITEM_BITS],
-            index.item_starts[(token & ITEM_BITS) + 1],
-        )
+        item = token & ITEM_BITS
+        start, stop = index.item_starts[item], index.item_starts[item + 1]
         if stop - start < rarest[1] - rarest[0]:
             rarest = start, stop
     return rarest

@@ -29,6 +29,7 @@ from utilmine.search.walk import (
     descend,
     first_branch,
     free_place,
+    lacks_room,
     pass_child,
 )
 from utilmine.sequences.bounds import (
@@ -67,14 +68,9 @@ def sequence_branch(data: Sequences, included: Codes) -> Branch:
 
 
 class SequenceWalk(Walk):
-    places_an_entry = 2
-
     def __init__(self, branch: Branch, criteria: Criteria, constraints: Constraints) -> None:
         self.constraints = constraints
         super().__init__(branch, criteria, payload=2 * bool(len(constraints.item_supports)))
-
-    def sibling(self, branch: Branch) -> "SequenceWalk":
-        return SequenceWalk(branch, self.criteria, self.constraints)
 
     def make_scratch(self, places: int) -> None:
         self.scratch = Scratch.sized(self.items, self.criteria.max_length, places)
@@ -105,8 +101,7 @@ def _search(
         entries = _count_entries(ends) if column.bound >= needed else 0
         # An entry may end two children, and a child may be both reported and extended.
         places = 2 * entries + 4 * min(entries, len(scratch.tallies)) + len(ends)
-        if free_place(stack) + places > len(nodes.items):
-            state.room_wanted = free_place(stack) + places
+        if lacks_room(stack, places, len(nodes.items)):
             break
         pass_child(frame)
         if entries:

@@ -10,14 +10,14 @@ from typing import Any
 
 from utilmine.data.patterns import PatternArrays
 from utilmine.errors import OutputError, UsageError
-from utilmine.results.destination import draft_of, explained
+from utilmine.results.files.destination import draft_of, explained
+from utilmine.results.files.writers import open_writer
 from utilmine.results.table import PatternTable
-from utilmine.results.writers import open_writer
 
 
 @dataclass
 class PartFolder:
-    """Anyone may write a new part. Only those listed in `parts` become the result."""
+    """Any worker may write a file into the draft. Only those in `parts` become the result."""
 
     draft: Path
     tabulate: Callable[[PatternArrays], PatternTable]
