@@ -124,7 +124,7 @@ class Folder:
 
     def encode(self, lines: pl.DataFrame) -> tuple[Database | None, Findings]:
         """One bucket's rows, unless no line of it is usable."""
-        request, choice = self.request, replace(deepcopy(self.choice), wants_all=True)
+        request, choice = self.request, replace(deepcopy(self.choice), doubts_basket=True)
         part = Part(
             self.headers, lambda places, _: iter([lines.select(*map(str, places), ROW_NUMBERS)])
         )

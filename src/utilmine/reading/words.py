@@ -23,9 +23,10 @@ _FORMS = {
         "order invoice deal; id; ? customer",
     ],
     "item": [
-        "item stock sku; id sku; ",
+        "item stock sku; id sku; description",
         "sku; item id line",
         "barcode; item id line",
+        "item; name line order sales",
         "item; name description line order sales",
         "description; name line order",
         "item stock; id name sku; ? line order",
@@ -46,8 +47,11 @@ _FORMS = {
         "date clock; ?",
     ],
     "quantity": ["quantity; sum total order deal sales item line net", "sum; item order sales"],
-    "price": ["price; unit item line order sales net gross", "unit; sum total sales price; net"],
-    "utility": ["sales total sum net gross; price line item order invoice deal"],
+    "price": [
+        "price; unit item line order sales net gross",
+        "unit; sum total sales price; net gross item",
+    ],
+    "utility": ["sales total sum net gross; price paid line item order invoice deal"],
     "profit": ["profit; total sum net gross line item order"],
     "status": [
         "status; order invoice deal sales item line name other ?",

@@ -55,9 +55,9 @@ def concatenated(parts: Sequence[pl.Series]) -> pl.Series:
 
 def from_objects(values: Sequence[Any], list_depth: int = 2) -> pl.Series:
     """Python values of any types. Dicts stay objects, so that only wanted fields are converted."""
-    if len(values) and type(values[0]) is str:
-        with contextlib.suppress(TypeError, ValueError):  # Trying saves a pass over the values.
-            return pl.Series(values, dtype=pl.String, strict=True)
+    if len(values) and type(values[0]) in (str, int):
+        with contextlib.suppress(TypeError, ValueError, OverflowError):  # Trying saves a pass.
+            return pl.Series(values, dtype=_SIMPLE_TYPES[type(values[0])], strict=True)
     kinds = set(map(type, values)) - {type(None)}
     if len(kinds) <= 1 and (dtype := _SIMPLE_TYPES.get(next(iter(kinds), str))):
         # It fails for integers past 64 bits, and for half an emoji.
@@ -70,14 +70,19 @@ def from_objects(values: Sequence[Any], list_depth: int = 2) -> pl.Series:
         if not (floats.abs() >= 2**53).any():
             return floats
     has_lists = any(issubclass(kind, ListLike) for kind in kinds)
-    if any(issubclass(kind, Mapping) for kind in kinds) or (has_lists and not list_depth):
+    first = (
+        next((each for each in values if type(each) is list and each), [None])[0]
+        if has_lists
+        else None
+    )
+    if any(issubclass(kind, Mapping) for kind in (*kinds, type(first))) or (
+        has_lists and not list_depth
+    ):
         return _objects(values)
     if has_lists:
         import pyarrow as pa
 
         lengths, flat = flattened(values)
-        if isinstance(flat[0] if flat else None, Mapping):
-            return _objects(values)
         if (elements := from_objects(flat, list_depth - 1)).dtype == pl.Object:
             return _objects(values)
         arrow = elements.to_arrow(compat_level=pl.CompatLevel.newest())
@@ -113,8 +118,12 @@ def keys_of(records: Sequence[dict[Any, Any]], most: int | None = _MOST_FIELDS) 
     return [*filter(dict(counts.most_common(most)).__contains__, counts)]
 
 
-def field_of(records: Sequence[dict[Any, Any]], key: Any) -> pl.Series:
-    return from_objects([*map(dict.get, records, repeat(key))])
+def field_of(records: Any, key: Any) -> list[Any]:
+    """It is blank for a value that is no record."""
+    try:
+        return [*map(dict.get, records, repeat(key))]
+    except TypeError:
+        return [*map(dict.get, as_dicts(records), repeat(key))]
 
 
 def _is_missing(value: Any) -> bool:

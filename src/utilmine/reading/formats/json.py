@@ -2,7 +2,6 @@
 
 import ast
 import contextlib
-import gc
 import json
 import re
 from collections.abc import Iterator
@@ -16,7 +15,7 @@ from utilmine.reading.formats.part import Part
 from utilmine.reading.request import ColumnRequest
 from utilmine.reading.text import Text
 
-_BATCH_BYTES = 1 << 22
+_BATCH_BYTES = 1 << 21
 _NEXT_VALUE = re.compile(r"\S")
 
 
@@ -34,7 +33,7 @@ def open_json(text: Text, request: ColumnRequest) -> Part:
     return open_objects(values, batches, request)
 
 
-def _batches(text: Text, is_lined: bool) -> Iterator[str]:
+def _batches(text: Text, is_lined: bool) -> Iterator[bytearray]:
     pending = bytearray()
     for block in chain(text.blocks, [b""]):
         pending += block
@@ -42,39 +41,29 @@ def _batches(text: Text, is_lined: bool) -> Iterator[str]:
         limits.check(len(pending), limits.JSON_BYTES, what, advice)
         if not block or (is_lined and len(pending) >= _BATCH_BYTES and b"\n" in block):
             end = pending.rfind(b"\n") if block else len(pending)
-            batch, pending = pending[:end].decode(), pending[end:]
+            batch, pending = pending[:end], pending[end:]
             yield batch
 
 
-def _parsed(batch: str, is_lined: bool, text: Text) -> list[Any]:
-    """The values that follow each other. Python's own spelling, with single quotes, is read too."""
-    lines = filter(str.strip, batch.split("\n")) if is_lined else [batch]
+def _parsed(content: bytearray, is_lined: bool, text: Text) -> list[Any]:
+    """The values that follow each other."""
+    import msgspec
+
     decode, values, at = json.JSONDecoder().raw_decode, [], 0
     try:
-        with _without_collector():
-            if re.match(r"[\s\[{]*'", batch):
-                return [ast.literal_eval(line.strip()) for line in lines]
-            if is_lined:
-                return list(json.loads(f"[{','.join(lines)}]"))
-            while start := _NEXT_VALUE.search(batch, at):
-                value, at = decode(batch, start.start())
-                values.append(value)
-            return values
+        with contextlib.suppress(ValueError, msgspec.DecodeError):
+            return msgspec.json.Decoder().decode_lines(content)
+        # What Python writes is not always JSON: NaN, half an emoji, or single quotes.
+        if re.match(r"[\s\[{]*'", batch := content.decode()):
+            lines = filter(str.strip, batch.split("\n")) if is_lined else [batch]
+            return [ast.literal_eval(line.strip()) for line in lines]
+        while start := _NEXT_VALUE.search(batch, at):
+            value, at = decode(batch, start.start())
+            values.append(value)
+        return values
     except RecursionError:
         raise InputError(f"{text.path} nests its lists or records too deeply.") from None
     except (ValueError, SyntaxError, TypeError) as error:
         near = getattr(error, "doc", "")[max(0, getattr(error, "pos", 0) - 30) :][:60]
         where = f" near {near!r}" if near else ""
         raise InputError(f"{text.path} is not valid JSON{where}.") from None
-
-
-@contextlib.contextmanager
-def _without_collector() -> Iterator[None]:
-    """Parsing makes millions of objects and no garbage. Looking for some would double its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -117,7 +117,7 @@ def _records(values: list[Any]) -> Sequence[dict[Any, Any]]:
 def _open_records(keys: list[Any], batches: Any) -> Part:
     def read(places: list[int], peek: bool) -> Iterator[pl.DataFrame]:
         for records in map(_records, batches(peek)):
-            yield from in_chunks((field_of(records, keys[place]) for place in places), places)
+            yield from in_chunks((from_objects(field_of(records, keys[n])) for n in places), places)
 
     def read_cells(labels: list[int], drops_zeros: bool) -> Iterator[Cells]:
         """Only the keys that each record has: a column for each could take memory squared."""
@@ -129,7 +129,7 @@ def _open_records(keys: list[Any], batches: Any) -> Part:
             cells = [*chain.from_iterable(map(dict.values, records))]
             items = np.flatnonzero(~np.isin(places, labels))
             kept, values = parts.filled_cells(from_objects([cells[n] for n in items]), drops_zeros)
-            columns = [field_of(records, keys[place]) for place in labels]
+            columns = [from_objects(field_of(records, keys[n])) for n in labels]
             yield Cells(len(records), columns, rows[items[kept]], places[items[kept]], values)
 
     def grid() -> Grid:

@@ -24,6 +24,7 @@ from utilmine.reading.words import count_roles, roles_of
 from utilmine.runtime.jit import Ints
 
 _Path = tuple[Any, ...]  # The place of a column, and then the names of fields.
+_Cells = pl.Series | list[Any]  # Python's objects are converted only once they are plain.
 _DEEPEST = 32
 _PERIOD = re.compile(
     r"(19|20)\d\d([-/ ]?[QW]?\d\d?){0,2}|(jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)\w*", re.I
@@ -73,7 +74,7 @@ def unnested(part: Part, shaping: Shaping) -> Part:
         outer = [path[0] for path in (*lists[:1], *(each.path for each in wanted.values()))]
         for chunk in part.chunks(outer, peek):
             # For each level: its records by their path, and the record that each line lies in.
-            records = {(place,): chunk[str(place)] for place in outer}
+            records = {(place,): _unboxed(chunk[str(place)]) for place in outer}
             owners: list[Any] = [np.arange(len(chunk))]
             for path in lists:
                 lengths, records[path] = _elements(_cells_at(path, records), peek)
@@ -81,7 +82,7 @@ def unnested(part: Part, shaping: Shaping) -> Part:
                 owners = [*(each[parents] for each in owners), np.arange(len(parents))]
             lines = {ROW_NUMBERS: chunk[ROW_NUMBERS].gather(owners[0])}
             for place, each in wanted.items():
-                cells = _cells_at(each.path, records)
+                cells = _boxed(_cells_at(each.path, records))
                 is_own = len(each.lists) == len(lists)
                 lines[str(place)] = cells if is_own else cells.gather(owners[len(each.lists)])
             if len(fields) in places:
@@ -101,15 +102,22 @@ def _fields(cells: pl.Series, at: _Field, joins_lists: bool = False) -> Iterator
     if len(at.path) > _DEEPEST or not _holds_records(cells):
         yield at
         return
-    values = cells.to_list() if cells.dtype == pl.Object else []
+    records = _unboxed(cells)
+    values = records if isinstance(records, list) else []
     first = next((each for each in values if isinstance(each, list | Mapping) and each), None)
     if cells.dtype == pl.List or isinstance(first, list) or joins_lists or _is_by_id(first):
-        cells, at = _elements(cells, peek=True)[1], at._replace(lists=(*at.lists, at.path))
-    is_typed = isinstance(cells.dtype, pl.Struct)
-    names = cells.struct.fields if is_typed else keys_of(as_dicts(cells.to_list()))
-    for name in names:
+        records, at = _elements(records, peek=True)[1], at._replace(lists=(*at.lists, at.path))
+    for name in keys_of(as_dicts(records)) if isinstance(records, list) else records.struct.fields:
         inner = _Field((*at.path, name), at.lists, f"{at.name}.{name}".lstrip("."))
-        yield from _fields(_field(cells, name), inner)
+        yield from _fields(_boxed(_field(records, name)), inner)
+
+
+def _unboxed(cells: pl.Series) -> _Cells:
+    return cells.to_list() if cells.dtype == pl.Object else cells
+
+
+def _boxed(cells: _Cells) -> pl.Series:
+    return from_objects(cells) if isinstance(cells, list) else cells
 
 
 def _is_by_id(record: Any) -> bool:
@@ -120,24 +128,24 @@ def _is_by_id(record: Any) -> bool:
     )
 
 
-def _field(records: pl.Series, name: Any) -> pl.Series:
-    if records.dtype == pl.Struct and records.dtype != MIXED:
+def _field(records: _Cells, name: Any) -> _Cells:
+    """A chunk of JSON without any such record has a plain, blank column."""
+    if isinstance(records, pl.Series) and _holds_records(records):
         return records.struct.field(name)
-    return field_of(as_dicts(records.to_list()), name)
+    return field_of(records, name)
 
 
-def _cells_at(path: _Path, records: dict[_Path, pl.Series]) -> pl.Series:
+def _cells_at(path: _Path, records: dict[_Path, _Cells]) -> _Cells:
     return records[path] if path in records else _field(_cells_at(path[:-1], records), path[-1])
 
 
-def _elements(lists: pl.Series, peek: bool) -> tuple[Ints, pl.Series]:
+def _elements(lists: _Cells, peek: bool) -> tuple[Ints, _Cells]:
     """The lengths of the lists, and their records."""
-    if lists.dtype == pl.List:
+    if isinstance(lists, pl.Series) and _holds_records(lists):
         lengths = lists.list.len().fill_null(0).cast(pl.Int64).to_numpy()
         return lengths, lists.explode(keep_nulls=False, empty_as_null=False)
-    values = lists.to_list()
-    lengths, records = flattened([_listed(x) if isinstance(x, dict) else x for x in values])
-    return lengths, from_objects(records[:SAMPLE_ROWS] if peek else records)
+    lengths, records = flattened([_listed(x) if isinstance(x, dict) else x for x in lists])
+    return lengths, records[:SAMPLE_ROWS] if peek else records
 
 
 def _listed(records: dict[Any, Any]) -> list[Any]:

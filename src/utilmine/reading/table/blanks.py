@@ -105,8 +105,10 @@ def share_within_baskets(table: Table, part: Part, request: ColumnRequest) -> No
             source[baskets[is_given]] = np.flatnonzero(is_given)
             lines = np.where(takes, source[baskets], np.arange(len(baskets)))
             table.columns[role][number] = column.only(lines)
-            fate = f"given the basket's {column.header!r}"
-            table.summary.counts["line", fate] = int(np.count_nonzero(takes))
+            # A customer or time that only serves a check is not worth a note.
+            if role not in ("customer", "time") or role in (*request.needs, *request.uses):
+                fate = f"given the basket's {column.header!r}"
+                table.summary.counts["line", fate] = int(np.count_nonzero(takes))
 
 
 def _is_about_orders(

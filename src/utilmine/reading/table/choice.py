@@ -31,6 +31,7 @@ class Choice:
     counts: bool = False  # Whether every line is worth 1.
     time_format: str | None = None  # Of a time that is a number.
     wants_all: bool = False  # Whether the first rows call for the columns that a job rarely needs.
+    doubts_basket: bool = False  # Whether they leave it to all the lines to confirm the basket.
     remarks: list[str] = field(default_factory=list)
 
     @property

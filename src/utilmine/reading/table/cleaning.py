@@ -81,7 +81,7 @@ def _settle_baskets(table: Table, choice: Choice) -> None:
         if not holds_dates(times := table["time"]):
             raise InputError(f"A basket's day needs dates, but {times.header!r} holds none.")
         table.columns["basket"] = [*table.columns.get("basket", []), day_column(times)]
-    elif is_in_doubt(table, choice):
+    elif is_in_doubt(table, choice) and checks.rounded_ids(table["basket"].values) is None:
         check_all_baskets(table, choice)
     table.columns.pop("store", None)
 

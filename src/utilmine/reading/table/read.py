@@ -1,5 +1,7 @@
 """Reading the parts of a table: choosing its columns, gathering them, and encoding them."""
 
+import contextlib
+import gc
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
@@ -27,6 +29,19 @@ from utilmine.reading.table.table import Table, read_table
 from utilmine.reading.table.values import has_returns, settle_numbers
 
 
+@contextlib.contextmanager
+def _without_collector() -> Iterator[None]:
+    """JSON makes millions of objects and no garbage. Looking for some would double its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collector()
 def read_tables(
     sources: Iterable[Opened],
     reopen: Callable[[], Iterable[Opened]] | None,

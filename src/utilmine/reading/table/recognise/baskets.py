@@ -14,10 +14,13 @@ from utilmine.reading.table.labels import number_groups
 from utilmine.reading.table.recognise.sample import Candidate, Sample, grouped, prefer
 from utilmine.reading.table.table import Table
 from utilmine.reading.table.times import holds_dates
-from utilmine.runtime.jit import Ints, Marks
+from utilmine.reading.words import meanings_of
+from utilmine.runtime.jit import Codes, Ints, Marks
 
 SLIPS = 0.02  # The share of baskets that may have two days or customers, and still be baskets.
 _LONGEST_COUNTER = 15  # Characters. An id with more is not one that restarts.
+_ORDERS = {"order", "invoice", "deal"}
+_TILLS = 50  # The lines of this many orders may be mixed. The first rows have shown that.
 _LONGEST_ORDER = DAY // 2  # It may go on past midnight.
 
 
@@ -33,10 +36,26 @@ def recognise_basket(sample: Sample, customers: list[Candidate]) -> None:
         choice.time_format or sample.request.options.time_format
     )
     lacks_ids = "basket" not in sample.chosen and not sample.request.has_steps
-    if lacks_ids and has_dates and "customer" in sample.chosen:
+    groups_lines = any(each.repeats for each in sample.chosen.get("basket", []))
+    if is_open and not groups_lines and not sample.request.has_steps:
+        # A header that is hard to read may yet name the orders.
+        orders = sample.free(_order_ids(sample.part.headers))
+        sample.ask("basket", [each for each in orders if each.repeats and not each.is_rounded])
+    if lacks_ids and has_dates and "customer" in sample.chosen and "basket" not in choice.rivals:
         sample.take("basket", sample.chosen["customer"])
         choice.has_day = True
         choice.needs += ["customer", "time"]
+
+
+def _order_ids(headers: list[str]) -> list[int]:
+    meanings = enumerate(map(meanings_of, headers))
+    return [
+        n
+        for n, each in meanings
+        if "id" in each
+        and each & _ORDERS
+        and not each & {"item", "status", "category", "other", "customer"}
+    ]
 
 
 def _pick_basket(sample: Sample, customers: list[Candidate]) -> None:
@@ -52,27 +71,42 @@ def _pick_basket(sample: Sample, customers: list[Candidate]) -> None:
 
     # A bare "id" or "name" has to show every sign of it.
     bare = [each for each in sample.proposed("id") if each.share(r"\d") == 1 and each.repeats]
-    bare = [each for each in bare if each.is_in_runs and is_one_order(each)]
+    bare = [each for each in bare if each.is_in_runs and is_one_order(each) and not each.is_rounded]
     columns = [each for each in sample.proposed("basket") if each.distinct > 1 or each.share(r"\d")]
-    columns = [each for each in (*columns, *bare) if not each.is_rounded and not each.holds_dates]
+    columns = [each for each in (*columns, *bare) if not each.holds_dates]
     columns = prefer(
         columns,
+        lambda each: not each.is_rounded,  # If all are, reading them says so.
         lambda each: each.filled > 0.9,
         attrgetter("repeats"),
         is_one_order,
         is_one_order_a_day,
     )
     if sample.request.has_steps:  # There it only fills blanks, so it must be beyond doubt.
-        sample.take("basket", [*filter(is_one_order, columns)][:1])
+        sample.take("basket", [c for c in columns if is_one_order(c) and not c.is_rounded][:1])
     elif columns:
         # The first rows of a large, shuffled table may show no two lines of one basket.
         is_unseen = not columns[0].repeats and len(columns[0].codes) == SAMPLE_ROWS
         sample.pick("basket", columns, id if is_unseen else attrgetter("codes"))
+        # A place that changes from line to line of an order is a shelf or a depot.
+        is_next = np.diff(columns[0].codes) == 0
+        stores = [
+            c for c in stores if np.diff(c.codes)[is_next].astype(bool).sum() <= 0.4 * is_next.sum()
+        ]
         sample.take("store", stores)
         facts += [each.codes for each in stores]
-        sample.choice.wants_all = not (
-            columns[0].repeats and columns[0].is_in_runs and is_one_order(columns[0])
+        is_sure = (
+            columns[0].repeats
+            and is_one_order(columns[0])
+            and not _come_back(columns[0].codes[columns[0].codes >= 0])
         )
+        sample.choice.wants_all = sample.choice.doubts_basket = not is_sure
+
+
+def _come_back(codes: Ints | Codes) -> bool:
+    """Whether ids, numbered as they first appear, recur further down than busy tills explain."""
+    is_earlier = codes[1:] < codes[:-1]
+    return bool(is_earlier.any() and (np.maximum.accumulate(codes) - codes > _TILLS).any())
 
 
 def share_mixed(groups: Ints, facts: Ints) -> float:
@@ -95,9 +129,7 @@ def is_in_doubt(table: Table, choice: Choice) -> bool:
         return False
     ids = table["basket"]
     codes = ids.codes[~ids.is_blank()] if ids.values.has_nulls() else ids.codes
-    return (
-        choice.wants_all or ids.values.count() == len(codes) or bool((codes[1:] < codes[:-1]).any())
-    )
+    return choice.doubts_basket or ids.values.count() == len(codes) or _come_back(codes)
 
 
 def check_all_baskets(table: Table, choice: Choice) -> None:

@@ -1,5 +1,6 @@
 """Recognising what a line is worth."""
 
+from functools import partial
 from operator import attrgetter
 
 import numpy as np
@@ -40,7 +41,9 @@ def recognise_value(sample: Sample) -> None:
             amounts = [each for each in amounts if _fits(each, prices[0], quantity)]
         if amounts and not named - {"quantity"} and not (named and prices):
             amounts = prefer(amounts, *_NET_FIRST)
-            sample.pick("utility", prefer(amounts, lambda c: _is_net(c, amounts)), _NUMBERS)
+            sample.pick(
+                "utility", prefer(amounts, partial(_is_net, amounts), _is_surely_money), _NUMBERS
+            )
         elif prices:
             sample.pick("price", prices, _NUMBERS)
         elif named - {"quantity"}:
@@ -128,7 +131,11 @@ def _grows_with(quantity: Candidate, value: Candidate, item: Candidate) -> bool 
     return None
 
 
-def _is_net(amount: Candidate, amounts: list[Candidate]) -> bool:
+def _is_surely_money(amount: Candidate) -> bool:
+    return "quantity" not in amount.ranks
+
+
+def _is_net(amounts: list[Candidate], amount: Candidate) -> bool:
     """Whether the others are the same or somewhat more, as with tax or before discounts."""
     with np.errstate(all="ignore"):
         ratios = [each.numbers / amount.numbers for each in amounts]

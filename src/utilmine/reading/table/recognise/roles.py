@@ -165,11 +165,12 @@ def _recognise_item(sample: Sample) -> None:
     """It repeats across baskets, and is not a line's number. An id comes before its text."""
     if not sample.is_open("item"):
         return
-    columns = [each for each in sample.proposed("item") if not each.is_rounded]
+    columns = sample.proposed("item")
     columns = columns or [c for c in sample.proposed("name") if _varies_in_baskets(sample, c)]
-    fullest = max((each.filled for each in columns), default=0)
+    fullest = max((each.filled for each in columns if not each.is_rounded), default=0)
     columns = prefer(
         columns,
+        lambda each: not each.is_rounded,
         lambda each: each.filled > 0.98 * fullest,
         lambda each: not _numbers_lines(sample, each),
         attrgetter("repeats"),

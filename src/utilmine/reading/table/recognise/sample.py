@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -102,7 +103,7 @@ class Sample:
     def __init__(self, part: Part, request: ColumnRequest, choice: Choice) -> None:
         self.part, self.request, self.choice = part, request, choice
         self._columns: dict[int, Candidate] = {}
-        self._cells: dict[int, pl.Series] = {}
+        self._cells: dict[int, pl.Series | None] = {}
         places = {
             r: [place_of(h, part.headers) or 0 for h in hs] for r, hs in choice.headers.items()
         }
@@ -112,15 +113,10 @@ class Sample:
 
     def columns(self, places: Sequence[int]) -> list[Candidate]:
         for place in set(places) - self._columns.keys():
-            self._columns[place] = Candidate(self.part, place, partial(self._read, place))
+            self._cells[place] = None
+            read = partial(_read_in_view, self.part, self._cells, place)
+            self._columns[place] = Candidate(self.part, place, read)
         return [self._columns[place] for place in places]
-
-    def _read(self, place: int) -> pl.Series:
-        """Reading several columns costs little more than one, so all that are in view are read."""
-        if place not in self._cells:
-            unread = sorted(self._columns.keys() - self._cells.keys())
-            self._cells |= zip(unread, self.part.sample(unread), strict=True)
-        return self._cells[place]
 
     def is_open(self, role: str) -> bool:
         return role not in self.chosen and role not in self.request.absent
@@ -173,6 +169,14 @@ class Sample:
         has_day = "basket" in self.choice.recognised or self.choice.has_day
         keys += [days] if has_day and (days := self.days()) is not None else []
         return grouped(keys)
+
+
+def _read_in_view(part: Part, cells: dict[int, Any], place: int) -> pl.Series:
+    """Reading several columns costs little more than one, so all that are in view are read."""
+    if cells[place] is None:
+        unread = [each for each in cells if cells[each] is None]
+        cells.update(zip(unread, part.sample(unread), strict=True))
+    return cells[place]
 
 
 def prefer(columns: list[Candidate], *tests: Callable[[Candidate], object]) -> list[Candidate]:
