@@ -170,7 +170,7 @@ def test_explain_scores_rules_as_they_were_mined(shop):
         ("year", pl.col("time").dt.strftime("%Y")),
     ],
 )
-def test_explain_by_group(shop, by, label):
+def test_explain_by_group(by, label):
     lines = pl.read_csv(SHOP, try_parse_dates=True, schema_overrides={"item": pl.String})
     is_wine = pl.col("item") == "0401"
     baskets = pl.col("basket").n_unique()
@@ -179,8 +179,8 @@ def test_explain_by_group(shop, by, label):
     totals = lines.group_by(label.alias("label")).agg(
         support=holding, rate=holding / baskets, utility=earned
     )
-    for data in (SHOP, shop):
-        found = um.explain(data, pattern="0401", by=by)
+    for data, options in ((SHOP, {"returns": "keep"}), (um.read_baskets(SHOP, returns="keep"), {})):
+        found = um.explain(data, pattern="0401", by=by, **options)
         assert len(found) == len(totals)
         for row in found:
             _, *figures = totals.row(by_predicate=pl.col("label") == row.group)

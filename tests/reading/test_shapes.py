@@ -72,6 +72,13 @@ def test_plain_rows_need_no_option(save, variant):
     assert contents(um.read_baskets(save(PLAIN_ROWS[variant]))) == counts(MANY)
 
 
+def test_a_first_row_in_capitals_is_still_a_basket(save):
+    data = um.read_baskets(save("TEA,JAM\njam,rye,tea\ntea\nrye,jam\n"))
+    assert contents(data) == counts(
+        [["tea", "jam"], ["jam", "rye", "tea"], ["tea"], ["rye", "jam"]]
+    )
+
+
 def test_small_files_of_rows(save):
     found = um.mine_itemsets(save(separated(BASKETS)), min_length=2, min_support=2)
     assert utilities(found) == {"jam tea": 6}

@@ -28,13 +28,14 @@ def test_an_orders_total_is_refused(save):
             um.read_baskets(source, utility="Sum")
         assert um.read_baskets(source).summary.columns["count"]
     assert um.read_baskets(repeated, price="Sum").values.max() == 385
+    assert um.read_baskets(repeated.rename({"Sum": "utility"})).values.max() == 385
 
 
 def test_lines_of_equal_value_are_no_total():
     flavours = [(n, item, 2 + n % 2) for n in range(20) for item in ("ab", "cd")[n % 2]]
-    table = pl.DataFrame(flavours, ["basket", "item", "utility"], orient="row")
-    assert singles(table) == {"a": 20, "b": 20, "c": 30, "d": 30}
-    assert singles(table.with_columns(utility=1)) == dict.fromkeys("abcd", 10)
+    table = pl.DataFrame(flavours, ["basket", "item", "Sum"], orient="row")
+    assert singles(table, utility="Sum") == {"a": 20, "b": 20, "c": 30, "d": 30}
+    assert singles(table.with_columns(Sum=1), utility="Sum") == dict.fromkeys("abcd", 10)
 
 
 def test_two_tables_own_ids_are_not_joined(save):

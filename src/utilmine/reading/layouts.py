@@ -105,7 +105,8 @@ def has_header(rows: Rows) -> bool:
 
 
 def _first_recurs(rows: Rows) -> bool:
-    return not set(filled(rows[0])).isdisjoint(chain.from_iterable(map(filled, rows[1:])))
+    others = chain.from_iterable(map(filled, rows[1:]))
+    return not {*map(str.casefold, filled(rows[0]))}.isdisjoint(map(str.casefold, others))
 
 
 def leading_labels(rows: Rows) -> int:

@@ -42,7 +42,9 @@ def clean(table: Table, part: Part, choice: Choice, request: ColumnRequest) -> N
     if {"item", "name"} <= choice.recognised and table.has_blanks("item"):
         table.columns["item"] = [blanks.or_else(table["item"], table["name"])]
     of_products = {role for role, join in joins.items() if join.is_product}
-    if "utility" in table and "utility" not in of_products:
+    # A column of the lines that is called utility is taken at its word.
+    is_meant = "utility" in table and fold(table["utility"].header) == "utility"
+    if "utility" in table.columns.keys() - of_products and ("utility" in joins or not is_meant):
         checks.refuse_order_totals(table, is_joined="utility" in joins)
     if request.has_steps:
         table.columns.pop("basket", None)
