@@ -86,12 +86,8 @@ class Folder:
             choice = choose_columns(joined(part, [], request), request)
             folder = cls(path, request, part.headers, choice, request.row_role)
             files.check_columns(folder._places(*choice.headers.keys() - choice.optional))
-            has_ids = folder._places(folder.role)
-            return (
-                folder
-                if has_ids and not holds_lists(*part.sample(folder._places("item")))
-                else None
-            )
+            has_lists = holds_lists(*part.sample(folder._places("item")))
+            return folder if folder._places(folder.role) and not has_lists else None
 
     def count_lines(self) -> int:
         if not self.path.is_dir():
@@ -103,13 +99,10 @@ class Folder:
         """Those lines; and ids that are equal for the lines which must share a bucket."""
         with explained():
             columns = (pl.nth(n).alias(str(n)) for n in self._places(*self.choice.headers))
-            lines = (
-                ParquetFiles(self.path).table.slice(start, stop - start).select(columns).collect()
-            )
+            table = ParquetFiles(self.path).table
+            lines = table.slice(start, stop - start).select(columns).collect()
             ids = self._ids(lines, self.role)
-            if (
-                self.role == "customer" and not self.request.has_steps
-            ):  # A guest's basket stays whole.
+            if self.role != self.request.row_role:  # A guest's basket stays whole.
                 baskets = self._ids(lines, "basket").hash_rows().cast(pl.String)
                 ids = as_text(ids.to_series()).fill_null(baskets).to_frame()
         return lines.with_columns(pl.int_range(start + 1, stop + 1).alias(ROW_NUMBERS)), ids
@@ -118,9 +111,8 @@ class Folder:
         """Whether dealing by customer would part the lines of one of these whole baskets."""
         baskets, customers = self._ids(lines, "basket"), self._ids(lines, "customer")
         facts = customers.with_columns(self._ids(lines, "time").select(pl.all().is_null()))
-        return len(baskets.with_columns(facts).drop_nulls(baskets.columns).unique()) > len(
-            baskets.drop_nulls().unique()
-        )
+        pieces = baskets.with_columns(facts).drop_nulls(baskets.columns).unique()
+        return len(pieces) > len(baskets.drop_nulls().unique())
 
     def encode(self, lines: pl.DataFrame) -> tuple[Database | None, Findings]:
         """One bucket's rows, unless no line of it is usable."""
@@ -134,15 +126,12 @@ class Folder:
                 part = joined(part, [], request)
                 table = read_table([part], choice, [*choice.headers], 1, names_parts=False)
                 settle_numbers(table, request.options.decimal)
-                is_unsure = any(
-                    0 < each.values.count() < len(each.values)
-                    for each in table.columns.get("status", [])
-                )
+                statuses = (each.values for each in table.columns.get("status", []))
+                is_unsure = any(0 < each.count() < len(each) for each in statuses)
                 if {"basket", "customer", "time"} <= table.columns.keys():
                     has_blanks = table.has_blanks("customer") or table.has_blanks("time")
-                    needs_both = (
-                        has_blanks if request.has_steps else may_net(table, request.options)
-                    )
+                    nets = may_net(table, request.options)
+                    needs_both = has_blanks if request.has_steps else nets
                 data = encode(table, part, choice, request, threads=1)
         except NoRowsError as error:
             return None, Findings(error.summary, is_unsure=is_unsure, needs_both=needs_both)

@@ -13,29 +13,11 @@ from utilmine.options.values import texts
 from utilmine.reading.words import count_roles, proposed
 
 NUMBER_ROLES = ("utility", "quantity", "price", "cost", "discount")
-BASKET_ROLES = (
-    "basket",
-    "customer",
-    "time",
-    "group",
-    "where",
-    "keep",
-    "status",
-)  # Of whole baskets.
+# The roles that are about whole baskets.
+BASKET_ROLES = ("basket", "customer", "time", "group", "where", "keep", "status")
 ROW_LABEL = "row label"  # What is shown for a row of items, without grouping it with others.
 DAY = "day"  # As a `basket`, the day of the time.
-_OPTIONS = (
-    "basket",
-    "customer",
-    "time",
-    "group",
-    "keep",
-    "status",
-    "item",
-    "name",
-    "level",
-    *NUMBER_ROLES,
-)
+_OPTIONS = (*(r for r in BASKET_ROLES if r != "where"), "item", "name", "level", *NUMBER_ROLES)
 
 
 @dataclass(frozen=True)

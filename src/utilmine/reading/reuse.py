@@ -22,11 +22,7 @@ from utilmine.runtime.jit import Marks
 
 def reused(data: Database, options: ReadOptions, kind: type[Database], threads: int) -> Database:
     has_steps = kind is Sequences or bool(options.step)
-    allowed = {
-        "group",
-        "keep",
-        *(["since", "until", "where", "step"] if not data.has_steps else []),
-    }
+    allowed = {"group", "keep"} | (set() if data.has_steps else {"since", "until", "where", "step"})
     if unused := [each for each in options.changed() if each not in allowed]:
         raise UsageError(f"`{unused[0]}` is for data that is not read yet.")
     if isinstance(data, Baskets):

@@ -36,6 +36,8 @@ def open_mapping(data: Mapping[Any, Any], request: ColumnRequest) -> Part:
     ):
         return open_columns(["item", "price"], [*map(from_objects, (keys, values))])
     if not all(map(_is_flat, values[:SAMPLE_ROWS])):
+        if request.needs[0] in headers:  # As in JSON Lines with a single line.
+            return open_objects([data], (), request)
         return open_columns([""], [from_objects([data])])._replace(grid=None)
     if names_columns:  # pandas writes a column as a dict from row numbers to cells.
         columns = [[*(each.values() if isinstance(each, Mapping) else each)] for each in values]

@@ -12,6 +12,8 @@ from utilmine.reading.table.table import Table
 from utilmine.runtime.jit import Codes, Ints
 
 _ERROR_CELL = r"^#(ERROR!|N/A|REF!|DIV/0!|VALUE!|NAME\?|NUM!|NULL!|SPILL!|CALC!)$"
+_IS_ERROR = "is a spreadsheet's error, not an id. Mend the cell."
+_IS_ROUNDED = "is an id that lost digits as a number. Export it again, as text."
 _JOINERS = ",;|"
 _MANY = 0.3  # Of the lines. In real product names, separators are rarer.
 _LINES_SEEN = 5000
@@ -25,13 +27,9 @@ def refuse_bad_ids(table: Table, essential: list[str]) -> None:
         for number, column in enumerate(table.columns[role]):
             values, faults = column.values, {}
             if values.dtype == pl.String and values.str.starts_with("#").any():
-                faults["is a spreadsheet's error, not an id. Mend the cell."] = values.str.contains(
-                    _ERROR_CELL
-                )
+                faults[_IS_ERROR] = values.str.contains(_ERROR_CELL)
             if role != "name" and (is_rounded := rounded_ids(values)) is not None:
-                faults["is an id that lost digits as a number. Export it again, as text."] = (
-                    is_rounded
-                )
+                faults[_IS_ROUNDED] = is_rounded
             for problem, is_bad in faults.items():
                 if role in essential:
                     column.refuse(is_bad, problem)
@@ -78,11 +76,9 @@ def refuse_order_totals(table: Table, is_joined: bool) -> None:
     baskets = (
         keys[0].codes[lines] if len(keys) == 1 else number_groups([c.only(lines) for c in keys])
     )
-    is_blank = value.values.is_null().to_numpy()[codes := value.codes[lines]]
-    values, least = (
-        np.where(is_blank, -1, codes.astype(np.int64)),
-        1 if is_joined else _BY_CHANCE + 1,
-    )
+    codes = value.codes[lines].astype(np.int64)
+    values = np.where(value.values.is_null().to_numpy()[codes], -1, codes)
+    least = 1 if is_joined else _BY_CHANCE + 1
     if repeats_per_order(baskets, table["item"].codes[lines], values, least):
         raise InputError(
             f"{value.header!r} is the same on all the lines of an order, or only on one, so it "

@@ -8,12 +8,7 @@ from utilmine.errors import InputError
 from utilmine.options.reading import ReadOptions
 from utilmine.reading.formats.cells import as_text
 from utilmine.reading.formats.part import Joined, Part
-from utilmine.reading.request import (
-    ColumnRequest,
-    fold,
-    is_level,
-    place_of,
-)
+from utilmine.reading.request import ColumnRequest, fold, is_level, place_of
 from utilmine.reading.table import blanks, checks, labels
 from utilmine.reading.table.choice import Choice
 from utilmine.reading.table.column import FORMATTED_ROLES
@@ -49,14 +44,10 @@ def clean(table: Table, part: Part, choice: Choice, request: ColumnRequest) -> N
     if request.has_steps:
         table.columns.pop("basket", None)
     factors = ["utility"] if "utility" in table else ["quantity", "price", "cost"]
-    needed = [
-        *request.needs,
-        *([] if choice.counts else factors),
-        *request.named.keys() & {"group"},
-    ]
-    table.skip_blanks(
-        strict := [r for r in dict.fromkeys(needed) if r in table and r not in of_products]
-    )
+    needed = [*request.needs, *([] if choice.counts else factors)]
+    needed += request.named.keys() & {"group"}
+    strict = [role for role in dict.fromkeys(needed) if role in table and role not in of_products]
+    table.skip_blanks(strict)
     _filter(table, request.options)
     if products := [each for each in part.joined.values() if each.is_product]:
         _refuse_unlisted(table, products[0], of_products & {*factors})

@@ -11,11 +11,7 @@ from utilmine.errors import InputError
 from utilmine.options.reading import ReadOptions
 from utilmine.reading.formats.opening import explained, open_parts
 from utilmine.reading.formats.part import Part
-from utilmine.reading.request import (
-    BASKET_ROLES,
-    ColumnRequest,
-    fold,
-)
+from utilmine.reading.request import BASKET_ROLES, ColumnRequest, fold
 from utilmine.reading.shapes.lists import Shaping
 from utilmine.reading.shapes.reshape import as_lines
 from utilmine.reading.sources import Opened

@@ -104,13 +104,11 @@ def read_table(
         name, places = part.name if names_parts else "", dict[_Key, int]()
         try:
             for key in (keys := [*wanted]):
-                if (place := place_of(key[1], part.headers)) is None and key[
-                    0
-                ] not in choice.optional:
-                    raise InputError(
-                        f"It lacks the column {key[1]!r}, which the files before it have."
-                    )
-                builders.setdefault(key, ColumnBuilder(part.headers[place or 0].strip(), key[0]))
+                role, header = key
+                place = place_of(header, part.headers)
+                if place is None and role not in choice.optional:
+                    raise InputError(f"It lacks the column {header!r}, which earlier files have.")
+                builders.setdefault(key, ColumnBuilder(part.headers[place or 0].strip(), role))
                 if place is not None and place in part.joined:
                     joins[key] = part.joined[place]
                     keys.append(_key_of(joins[key], wanted))

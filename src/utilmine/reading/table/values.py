@@ -38,10 +38,8 @@ def has_returns(table: Table) -> bool:
 
 def line_values(table: Table, choice: Choice, options: ReadOptions) -> Amounts:
     """Utility, or quantity × (price − cost), or else 1. Returns may leave the table."""
-    returns, has_quantities = (
-        options.returns or _default_for_returns(table, choice),
-        "quantity" in table,
-    )
+    returns = options.returns or _default_for_returns(table, choice)
+    has_quantities = "quantity" in table
     if (choice.counts or "utility" in table) and (returns == "keep" or not has_returns(table)):
         table.columns.pop("quantity", None)  # It only tells the returns.
     factors = _read_factors(table)
