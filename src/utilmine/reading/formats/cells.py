@@ -70,11 +70,8 @@ def from_objects(values: Sequence[Any], list_depth: int = 2) -> pl.Series:
         if not (floats.abs() >= 2**53).any():
             return floats
     has_lists = any(issubclass(kind, ListLike) for kind in kinds)
-    first = (
-        next((each for each in values if type(each) is list and each), [None])[0]
-        if has_lists
-        else None
-    )
+    firsts = (each[0] for each in values if type(each) is list and each)
+    first = next(firsts, None) if has_lists else None
     if any(issubclass(kind, Mapping) for kind in (*kinds, type(first))) or (
         has_lists and not list_depth
     ):
@@ -254,9 +251,7 @@ def number_distinct(cells: pl.Series) -> tuple[Codes, Codes]:
         slots = np.zeros(2 << len(cells).bit_length(), np.uint32)
         firsts, codes = (np.empty(len(cells), np.uint32) for _ in range(2))
         if has_own_hash:  # A number's bits, scrambled one to one, cannot collide.
-            bits = (
-                cells.to_numpy() if cells.dtype != pl.Int32 else cells.to_numpy().astype(np.int64)
-            )
+            bits = (cells.cast(pl.Int64) if cells.dtype == pl.Int32 else cells).to_numpy()
             hashes = (bits.view(np.int64) * _SCRAMBLER).byteswap(inplace=True)
         else:
             hashes = cells.hash(seed).to_numpy(writable=True).view(np.int64)

@@ -30,10 +30,8 @@ def open_mapping(data: Mapping[Any, Any], request: ColumnRequest) -> Part:
     headers = [*map(str, keys[:SAMPLE_ROWS])]
     # Products may be called "book" and "ticket", but hardly most of them.
     names_columns = request.matches(headers) > 1 or count_roles(headers) > max(1, len(keys) / 4)
-    if (
-        not any(isinstance(each, ListLike | Mapping) for each in values)
-        and request.matches(headers) < 2
-    ):
+    has_lists = any(isinstance(each, ListLike | Mapping) for each in values)
+    if not has_lists and request.matches(headers) < 2:
         return open_columns(["item", "price"], [*map(from_objects, (keys, values))])
     if not all(map(_is_flat, values[:SAMPLE_ROWS])):
         if request.needs[0] in headers:  # As in JSON Lines with a single line.

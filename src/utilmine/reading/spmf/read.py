@@ -60,9 +60,8 @@ def read_spmf(files: Iterable[Opened], form: SpmfForm, threads: int) -> Database
     amounts, summary.lines = summable([part.amounts for part in parts]), entries
     oddities = np.sum([part.oddities for part in parts], axis=0).tolist()
     noun = "sequence" if form.is_sequences else "basket"
-    summary.counts[
-        noun, "with a stated total that is not the sum of the values, which were used"
-    ] = oddities[scan.ODD_TOTAL]
+    odd_total = "with a stated total that is not the sum of the values, which were used"
+    summary.counts[noun, odd_total] = oddities[scan.ODD_TOTAL]
     summary.counts[noun, "with a fourth field, which was ignored"] = oddities[scan.EXTRA_FIELD]
     if not form.has_values and not form.is_sequences:
         first = [catalog.names[code] for code in items[: offsets[1]]]

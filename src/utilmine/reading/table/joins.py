@@ -99,11 +99,8 @@ def _shared_key(table: Part, lines: Part) -> tuple[int, str]:
         name = Path(name).name.casefold().replace("ies", "ys")
         if len(named := [h for h in ids if re.sub(r"[_ ]?id$", "", fold(h)) in name]) == 1:
             return own_id, named[0]
-        if (
-            shared
-            and ids
-            and not lines.sample([lines.headers.index(known["id"])])[0].is_duplicated().any()
-        ):
+        own_ids = lines.sample([lines.headers.index(known["id"])]) if shared and ids else []
+        if own_ids and not own_ids[0].is_duplicated().any():
             raise InputError(
                 f"The lines and {table.name} both have an 'id', but each may number its own rows. "
                 f"Give the table's key its header in the lines: {' or '.join(map(repr, ids))}."

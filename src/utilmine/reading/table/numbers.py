@@ -72,11 +72,9 @@ def as_factor(decimals: pl.Series, codes: Codes) -> Numbers:
     if lost.sum() and (lost > decimals.cast(pl.Float64).abs() * _FLOAT_NOISE).any():
         return decimals.gather(codes)
     amounts = as_amounts(decimals)
-    return (
-        decimals.gather(codes)
-        if amounts.rounded
-        else amounts._replace(units=amounts.units.take(codes))
-    )
+    if amounts.rounded:
+        return decimals.gather(codes)
+    return amounts._replace(units=amounts.units.take(codes))
 
 
 def product(left: Numbers, right: Numbers) -> Numbers:

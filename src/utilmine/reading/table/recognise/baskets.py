@@ -20,6 +20,7 @@ from utilmine.runtime.jit import Codes, Ints, Marks
 SLIPS = 0.02  # The share of baskets that may have two days or customers, and still be baskets.
 _LONGEST_COUNTER = 15  # Characters. An id with more is not one that restarts.
 _ORDERS = {"order", "invoice", "deal"}
+_NOT_ORDERS = {"item", "status", "category", "other", "customer"}
 _TILLS = 50  # The lines of this many orders may be mixed. The first rows have shown that.
 _LONGEST_ORDER = DAY // 2  # It may go on past midnight.
 
@@ -39,7 +40,7 @@ def recognise_basket(sample: Sample, customers: list[Candidate]) -> None:
     groups_lines = any(each.repeats for each in sample.chosen.get("basket", []))
     if is_open and not groups_lines and not sample.request.has_steps:
         # A header that is hard to read may yet name the orders.
-        orders = sample.free(_order_ids(sample.part.headers))
+        orders = sample.free([n for n, h in enumerate(sample.part.headers) if _may_name_orders(h)])
         sample.ask("basket", [each for each in orders if each.repeats and not each.is_rounded])
     if lacks_ids and has_dates and "customer" in sample.chosen and "basket" not in choice.rivals:
         sample.take("basket", sample.chosen["customer"])
@@ -47,15 +48,9 @@ def recognise_basket(sample: Sample, customers: list[Candidate]) -> None:
         choice.needs += ["customer", "time"]
 
 
-def _order_ids(headers: list[str]) -> list[int]:
-    meanings = enumerate(map(meanings_of, headers))
-    return [
-        n
-        for n, each in meanings
-        if "id" in each
-        and each & _ORDERS
-        and not each & {"item", "status", "category", "other", "customer"}
-    ]
+def _may_name_orders(header: str) -> bool:
+    meanings = meanings_of(header)
+    return "id" in meanings and bool(meanings & _ORDERS) and not meanings & _NOT_ORDERS
 
 
 def _pick_basket(sample: Sample, customers: list[Candidate]) -> None:
@@ -85,22 +80,22 @@ def _pick_basket(sample: Sample, customers: list[Candidate]) -> None:
     if sample.request.has_steps:  # There it only fills blanks, so it must be beyond doubt.
         sample.take("basket", [c for c in columns if is_one_order(c) and not c.is_rounded][:1])
     elif columns:
+        ids = columns[0]
         # The first rows of a large, shuffled table may show no two lines of one basket.
-        is_unseen = not columns[0].repeats and len(columns[0].codes) == SAMPLE_ROWS
+        is_unseen = not ids.repeats and len(ids.codes) == SAMPLE_ROWS
         sample.pick("basket", columns, id if is_unseen else attrgetter("codes"))
-        # A place that changes from line to line of an order is a shelf or a depot.
-        is_next = np.diff(columns[0].codes) == 0
-        stores = [
-            c for c in stores if np.diff(c.codes)[is_next].astype(bool).sum() <= 0.4 * is_next.sum()
-        ]
-        sample.take("store", stores)
-        facts += [each.codes for each in stores]
-        is_sure = (
-            columns[0].repeats
-            and is_one_order(columns[0])
-            and not _come_back(columns[0].codes[columns[0].codes >= 0])
-        )
+        sample.take("store", stores := [each for each in stores if _stays_in_orders(each, ids)])
+        has_one_store = all(share_mixed(ids.codes, each.codes) <= SLIPS for each in stores)
+        is_sure = ids.repeats and is_one_order(ids) and has_one_store
+        is_sure = is_sure and not _come_back(ids.codes[ids.codes >= 0])
         sample.choice.wants_all = sample.choice.doubts_basket = not is_sure
+
+
+def _stays_in_orders(place: Candidate, ids: Candidate) -> bool:
+    """A place that changes from line to line of an order is a shelf or a depot."""
+    is_same_order = np.diff(ids.codes) == 0
+    changes = np.count_nonzero(np.diff(place.codes)[is_same_order])
+    return bool(changes <= 0.4 * is_same_order.sum())
 
 
 def _come_back(codes: Ints | Codes) -> bool:
@@ -134,15 +129,12 @@ def is_in_doubt(table: Table, choice: Choice) -> bool:
 
 def check_all_baskets(table: Table, choice: Choice) -> None:
     """Numbers that restart take the store, the day or both."""
-    ids, stores, customers = (
-        table.columns.get(role, []) for role in ("basket", "store", "customer")
-    )
+    ids = table.columns["basket"]
+    stores, customers = table.columns.get("store", []), table.columns.get("customer", [])
     days = [day_column(table["time"])] if "time" in table and holds_dates(table["time"]) else []
     if len(ids[0].codes) == ids[0].values.count():
-        may_be_lists = (
-            as_text(table["item"].values).str.contains("[,;|]").sum()
-            > len(table["item"].values) / 3
-        )
+        items = as_text(table["item"].values)
+        may_be_lists = items.str.contains("[,;|]").sum() > len(items) / 3
         are_known = days and customers and not table.has_blanks("customer") and not may_be_lists
         if are_known and number_groups(customers + days).max() + 1 < len(ids[0].codes):
             _use(customers + days, days, table, choice)
@@ -167,11 +159,7 @@ def _are_orders(keys: list[Column], table: Table, has_day: bool, is_counter: boo
     mixed = {r: _are_mixed(groups, _by_line(c.values.rank("dense"), c)) for r, c in columns.items()}
     has_clock = False
     if "time" in table and holds_dates(table["time"]):
-        times = [
-            _by_line(each.about["local"], each)
-            for each in table.columns["time"]
-            if "local" in each.about
-        ]
+        times = [_by_line(c.about["local"], c) for c in table.columns["time"] if "local" in c.about]
         if is_counter and not has_day and _are_mixed(groups, times[0], 2 * DAY).any():
             return False
         mixed["time"] = _are_mixed(groups, times[0], _LONGEST_ORDER) & (not has_day)

@@ -29,11 +29,8 @@ def recognise_value(sample: Sample) -> None:
         quantities = _quantities(sample)
         sample.pick("quantity", prefer(quantities, lambda c: _of_lines(sample, [c])), _NUMBERS)
     quantity = sample.chosen.get("quantity", [None])[0]
-    if (
-        quantity
-        and not sample.request.options.returns
-        and {"customer", "time"} <= sample.chosen.keys()
-    ):
+    may_net = not sample.request.options.returns and {"customer", "time"} <= sample.chosen.keys()
+    if quantity and may_net:
         choice.wants_all |= quantity.holds_numbers and bool((quantity.numbers < 0).any())
     if not choice.counts and not named & {"utility", "price"}:
         prices, amounts = _prices_and_amounts(sample, quantity)
