@@ -9,8 +9,10 @@ from scipy import stats
 
 import utilmine as um
 from tests import oracle
+from utilmine.data.database import Tags
 from utilmine.significance import contrast, corrections, fisher, testability
 from utilmine.significance.bitmaps import BitmapScorer
+from utilmine.significance.groups import sides_of
 from utilmine.significance.permutations import permuted_minima
 from utilmine.significance.units import find_units
 
@@ -129,9 +131,9 @@ def test_the_holdout_resists_values_that_depend_on_the_group():
             "basket": baskets,
             "item": items,
             "group": baskets % 2,
-            "utility": 1 + 9 * (baskets % 2),
+            "price": 1 + 9 * (baskets % 2),
         }
-        data = um.read_baskets(pl.DataFrame(table))
+        data = um.read_baskets(pl.DataFrame(table), price="price")
         for holdout in (True, False):
             found = um.contrast_itemsets(data, min_utility=320, max_length=1, holdout=holdout)
             false_runs[holdout] += len(found) > 0
@@ -187,11 +189,21 @@ def test_without_a_minimum_the_top_thousand_are_tested():
     table = table.with_columns(pl.col("utility") * 1000 + pl.col("basket"))
     best = um.mine_itemsets(table, top=1001)["utility"]
     assert best[999] > best[1000]
-    found = um.contrast_itemsets(table, holdout=False)
+    found = um.contrast_itemsets(table, holdout=False, min_length=1)
     assert found == um.contrast_itemsets(table, holdout=False, min_utility=best[999])
     assert "Tested 1,000 patterns" in found.notes[1]
     assert "top 1,000" in found.notes[3]
-    assert um.contrast_itemsets(table, holdout=False, top=3) == found[:3]
+    assert um.contrast_itemsets(table, holdout=False, min_length=1, top=3) == found[:3]
+
+
+def test_one_huge_basket_does_not_crowd_out_single_items():
+    table = shop(0, customers=600, effect=0.6).drop("customer")
+    huge = [(9000 + n, item, 10**6, "ab"[n % 2]) for n in range(80) for item in range(10, 22)]
+    table = pl.concat([table, pl.DataFrame(huge, table.schema, orient="row")])
+    assert len(um.contrast_itemsets(table, min_length=1)) == 0
+    found = um.contrast_itemsets(table)
+    assert found["pattern"].to_list() == [["0"]]
+    assert "and the top 1,000 single items" in found.notes[3]
 
 
 def test_ties_are_equal_gaps():
@@ -231,11 +243,41 @@ def test_picking_groups(command, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("wanted", "first", "second"),
+    [
+        (["x,y"], {"x,y"}, {"x", "y", "z"}),
+        (["Y, x"], {"x", "y"}, {"x,y", "z"}),
+        (["x,y,z", "x"], {"x,y", "z"}, {"x"}),
+        (["z,z", "y,x,y"], {"z"}, {"y", "x,y"}),
+    ],
+)
+def test_commas_join_values_unless_a_value_holds_them(wanted, first, second):
+    values = ["x", "y", "x,y", "z"]
+    sides, _ = sides_of(Tags(values, np.array([0, 1, 2, 3, -1])), wanted)
+    assert sides.tolist() == [0 if v in first else 1 if v in second else -1 for v in [*values, ""]]
+
+
+def test_anonymous_baskets_are_counted_apart_from_customers():
+    known = pl.when(pl.col("customer") >= 5).then("customer")
+    table = shop(1, customers=400, effect=0.7).with_columns(known)
+    notes = um.contrast_itemsets(table).notes
+    for name in "ab":
+        lines = table.filter(group=name)
+        customers = lines["customer"].drop_nulls().n_unique()
+        baskets = lines.filter(pl.col("customer").is_null())["basket"].n_unique()
+        assert f"{customers} customers and {baskets} anonymous baskets in '{name}'" in notes[0]
+    assert "customers and anonymous baskets held out" in notes[1]
+
+
+@pytest.mark.parametrize(
     ("lines", "options", "words"),
     [
         ("1,x,1,a,c1\n2,x,1,A,c2\n3,x,1,,c3", {}, "only 'A'"),
         ("1,x,1,a,c1\n1,y,1,b,c1\n2,x,1,b,c2", {}, "Basket '1' has more than one group"),
-        ("1,x,1,a,c1\n2,x,1,b,c1", {}, "Customer 'c1' is in both"),
+        ("1,x,1,a,c1\n2,x,1,b,c1", {"correction": "westfall-young"}, "some are in both"),
+        ("1,x,1,a,c1\n2,x,1,b,c2", {"groups": "a,b"}, "leaves none to compare"),
+        ("1,x,1,a,c1\n2,x,1,b,c2", {"groups": ["a,b", "b"]}, "share no value"),
+        ("1,x,1,a,c1\n2,x,1,b,c2", {"groups": "a,z"}, "no group 'z'"),
         ("1,x,1,a,c1\n2,x,1,b,c2", {"groups": ["a", "z"]}, "no group 'z'"),
         ("1,x,1,a,c1\n2,x,1,b,c2", {"groups": ["a", "a"]}, "different"),
         ("1,x,1,a,c1\n2,x,1,b,c2", {"min_utility": None, "approximate": True}, "needs `min_u"),

@@ -9,7 +9,7 @@ import numpy as np
 from utilmine.api.question import Question
 from utilmine.api.run import Run, public
 from utilmine.data.baskets import Baskets
-from utilmine.data.calendar import groups_of
+from utilmine.data.calendar import CALENDAR_PARTS, groups_of
 from utilmine.data.money import Amounts
 from utilmine.data.notation import ITEM_JOINER
 from utilmine.data.patterns import PatternArrays
@@ -30,20 +30,21 @@ from utilmine.results.view import Row
 from utilmine.runtime.jit import Ints
 from utilmine.sampling.approximate import mine_sample
 from utilmine.search.driver import Stop
-from utilmine.search.ranking import rank, top_rows
+from utilmine.search.ranking import distinct, rank, top_rows
 from utilmine.search.sinks import TooManyPatternsError
+from utilmine.significance.clustered import FEWEST_BUYERS
 from utilmine.significance.contrast import FAMILY_SIZE, Discoveries, discover
 from utilmine.significance.corrections import GUARANTEES
-from utilmine.significance.units import Units, find_units
+from utilmine.significance.units import ClusteredBaskets, Units, find_units
 
 _ITEMS_NAMED = 6
 
 
 class Comparison(NamedTuple):
-    """The two groups, and how many units each has: customers, or else baskets."""
+    """The two groups, and what is counted in them: customers, or else baskets."""
 
     names: list[str]
-    sizes: tuple[int, int]
+    sizes: list[str]  # In words.
     unit: str
     why_none: list[str]  # If no pattern differs: the nearest, and what to try.
 
@@ -52,10 +53,11 @@ class Comparison(NamedTuple):
 def contrast_itemsets(run: Run) -> Patterns:
     """Find the high-utility itemsets that occur significantly more in one group than another.
 
-    With a `customer` column, customers are counted rather than baskets. By default, patterns are
-    found on half of them and tested on the other half, with the false discovery rate held at
-    `alpha`. Without a minimum, the top 1,000 itemsets are tested. The widest gap between the two
-    groups' rates comes first.
+    With a `customer` column, customers are counted rather than baskets. If some are in both groups,
+    as with `group="month"`, rates are over baskets and the test allows for each customer's habits.
+    By default, patterns are found on half the customers and tested on the other half, with the
+    false discovery rate held at `alpha`. Without a minimum, the top 1,000 itemsets and the top
+    1,000 single items are tested. The widest gap between the two groups' rates comes first.
 
     >>> widest = um.contrast_itemsets("examples/shop.csv", name="name", min_share="5%")[0]
     >>> widest.pattern, round(widest.rate_guest, 2), round(widest.rate_member, 2)
@@ -66,6 +68,10 @@ def contrast_itemsets(run: Run) -> Patterns:
         run.asked.require_minimum("`approximate`")
     data = run.read(Baskets, needs=("group",), uses=("named customer",))
     question, stop, sampled_rows = Question(run, data, top=None), None, None
+    # The top itemsets can all be parts of a few huge baskets, and crowd out every product.
+    asked = question.query
+    is_shaped = asked.closed or asked.maximal or asked.include or run.is_given("min_length")
+    adds_items = not (asked.has_minimum or is_shaped or asked.max_length == 1)
 
     def mine(half: Baskets, query: Query) -> PatternArrays:
         nonlocal stop, sampled_rows
@@ -84,25 +90,38 @@ def contrast_itemsets(run: Run) -> Patterns:
             where = " That is on half the data, at half the minimum." if is_halved else ""
             advice = "Try `min_support`, `max_length` or a higher minimum."
             raise LimitError(f"{error}{where} {advice}") from None
+        if adds_items and not stop:
+            plan = plan_itemsets(half, replace(query, max_length=1), question.driver)
+            family, stop = distinct(PatternArrays.joined([family, plan.candidates()])), plan.stop
         return family
 
     with question.searching():
-        units, names = find_units(data, groups_of(data, run.reading.group), test.groups)
+        groups = groups_of(data, run.reading.group)
+        units, names = find_units(data, groups, test.groups)
         found = discover(units, question.query, test, mine, run.rng, run.threads)
-    run.notes += _notes(units, names, test, found)
-    if (
-        stop
-    ):  # Which patterns are significant depends on all that are tested, so no length is exact.
+    sizes = _sizes_in_words(units)
+    run.notes += [_on_units(units, names, sizes), *_on_testing(units, test, found)]
+    if stop:
+        # Which patterns are significant depends on all that are tested, so no length is exact.
         stop = Stop("Only the best of the patterns found by then were tested.")
     elif not question.query.has_minimum:
-        run.notes.append(f"Looked at the top {FAMILY_SIZE:,} itemsets. A minimum changes that.")
+        items = f" and the top {FAMILY_SIZE:,} single items" * adds_items
+        run.notes.append(
+            f"Looked at the top {FAMILY_SIZE:,} itemsets{items}. A minimum changes that."
+        )
     why_none = [] if found.patterns.size or stop else _why_nothing(units, names, test, found)
     run.notes += why_none
+    may_have_regulars = "customer" in data.summary.recognised or groups.header in CALENDAR_PARTS
+    if found.patterns.size and may_have_regulars and "customer" not in data.tags:
+        run.notes.append(
+            "Each basket was taken for a different customer's, so a few regulars can pass for a "
+            "difference. To rule that out, name the column of customers with `customer`."
+        )
     shown = (*(f"rate_{name}" for name in names), "adjusted_p", "utility", "support")
     layout = replace(question.layout(Itemset()), data=units.data_in_any_order.overview, shown=shown)
     table = layout.with_rows(found.patterns, _columns(units, names, found))
     table = table.take(_widest_first(units, found, question.query))
-    facts = Comparison(names, units.sizes, units.noun, why_none)
+    facts = Comparison(names, sizes, units.noun, why_none)
     return question.deliver(
         table, ContrastPresentation, stop, sampled_rows=sampled_rows, facts=facts
     )
@@ -116,42 +135,72 @@ def _widest_first(units: Units, found: Discoveries, query: Query) -> Ints:
     return top_rows(rows[np.argsort(-gaps[rows], kind="stable")], query.top, query.ties, gaps)
 
 
-def _notes(units: Units, names: list[str], test: ContrastOptions, found: Discoveries) -> list[str]:
-    first, second = (counted(size, units.noun) for size in units.sizes)
+def _sizes_in_words(units: Units) -> list[str]:
+    if units.noun == "basket":
+        return [counted(size, "basket") for size in units.sizes]
+    customers, anonymous, _ = units.headcount()
+    return [
+        counted(known, "customer") + f" and {counted(others, 'anonymous basket')}" * bool(others)
+        for known, others in zip(customers, anonymous, strict=True)
+    ]
+
+
+def _on_units(units: Units, names: list[str], sizes: list[str]) -> str:
+    note = (
+        f"The unit is the {units.noun}: {sizes[0]} in {names[0]!r} against {sizes[1]} in "
+        f"{names[1]!r}."
+    )
+    if isinstance(units, ClusteredBaskets):
+        customers, anonymous, in_both = units.headcount()
+        note += (
+            f" With {in_both:,} of {counted(sum(customers) - in_both, 'customer')} in both groups, "
+            "the test weighs each customer's baskets together."
+        )
+        if any(anonymous):
+            note += f" It takes {counted(sum(anonymous), 'anonymous basket')} singly."
+    return note
+
+
+def _together(units: Units, count: int) -> str:
+    """That many units of both groups."""
+    is_mixed = units.noun == "customer" and any(units.headcount().anonymous)
+    return counted(count, units.noun) + " and anonymous baskets" * is_mixed
+
+
+def _on_testing(units: Units, test: ContrastOptions, found: Discoveries) -> list[str]:
     tested = f"Tested {counted(found.family_size, 'pattern')} on "
     if test.holdout:
-        tested += f"{counted(found.tested_units, units.noun)} held out from the search."
+        tested += f"{_together(units, found.tested_units)} held out from the search."
     else:
         tested += (
             "the data they were found in, which is sound only if values do not depend on the group."
         )
+    if isinstance(units, ClusteredBaskets):
+        tested += f" A pattern needs {FEWEST_BUYERS} buyers there, and p-values are approximate."
     guarantee = GUARANTEES[test.correction].format(alpha=f"{100 * test.alpha:g}%")
-    return [
-        f"The unit is the {units.noun}: {first} in {names[0]!r} against {second} in {names[1]!r}.",
-        tested,
-        f"Correction {test.correction}: {guarantee}.",
-    ]
+    return [tested, f"Correction {test.correction}: {guarantee}."]
 
 
 def _why_nothing(
     units: Units, names: list[str], test: ContrastOptions, found: Discoveries
 ) -> list[str]:
+    evidence = "customers" if "customer" in units.source.tags else "baskets"
     if (best := found.near_miss) is None:
         return [
-            f"No pattern that qualifies is held by enough {units.noun}s to be tested. Try a lower "
+            f"No pattern that qualifies is held by enough {evidence} to be tested. Try a lower "
             "minimum, a `max_length` or more data."
         ]
     labels = [repr(units.source.catalog.label(item)) for item in best.items.tolist()]
     pattern = ITEM_JOINER.join(labels[:_ITEMS_NAMED])
     if len(labels) > _ITEMS_NAMED:
         pattern += f" and {len(labels) - _ITEMS_NAMED:,} more"
-    remedies = [f"add more {units.noun}s"]
+    remedies = [f"add more {evidence}"]
     if found.family_size > 1:
         remedies.insert(0, "test fewer patterns, with `max_length`, `min_support` or a minimum")
     power = f"For more power, {', or '.join(remedies)}."
     if test.holdout:
         power += (
-            f" `holdout=False` tests on all {counted(sum(units.sizes), units.noun)}, but is sound "
+            f" `holdout=False` tests on all {_together(units, sum(units.sizes))}, but is sound "
             "only if values do not depend on the group."
         )
     return [
@@ -215,8 +264,7 @@ class ContrastPresentation(Presentation):
         yield (
             Strong(counted(self.total, "combination")),
             f" here {'differs' if self.total == 1 else 'differ'} by more than luck explains "
-            f"between the groups “{names[0]}” ({counted(sizes[0], unit)}) and “{names[1]}” "
-            f"({sizes[1]:,}).",
+            f"between the groups “{names[0]}” ({sizes[0]}) and “{names[1]}” ({sizes[1]}).",
         )
 
         def gap(row: Row) -> float:

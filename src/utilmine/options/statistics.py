@@ -38,7 +38,9 @@ class SampleOptions(OptionGroup):
 class ContrastOptions(OptionGroup):
     heading = "Testing"
 
-    groups: tuple[str, ...] = option(ITEMS, "A against B, or A against the rest.", "A [B]")
+    groups: tuple[str, ...] = option(
+        ITEMS, "A against B, or A against the rest. Commas join values into one group.", "A [B]"
+    )
     alpha: float = option(PROBABILITY, "The error rate.", default=0.05)
     correction: str = option(
         choice("by", "bh", "tarone", "westfall-young", "rb20"),

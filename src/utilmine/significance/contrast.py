@@ -10,14 +10,16 @@ import numpy as np
 
 from utilmine.data.baskets import Baskets
 from utilmine.data.patterns import PatternArrays
+from utilmine.errors import UsageError
 from utilmine.itemsets.evaluate import Evaluator
 from utilmine.options.query import Query
 from utilmine.options.statistics import ContrastOptions
 from utilmine.runtime.jit import Codes, Floats, Ints
 from utilmine.significance import corrections, fisher, testability
 from utilmine.significance.bitmaps import BitmapScorer
+from utilmine.significance.clustered import FEWEST_BUYERS, clustered_log_p
 from utilmine.significance.permutations import permuted_minima
-from utilmine.significance.units import Units
+from utilmine.significance.units import ClusteredBaskets, Units
 
 FAMILY_SIZE = 1000  # Without a minimum, this many of the best itemsets are tested.
 
@@ -59,9 +61,15 @@ def discover(
     rng: np.random.Generator,
     threads: int,
 ) -> Discoveries:
+    is_clustered = isinstance(units, ClusteredBaskets)
+    if is_clustered and test.correction == "westfall-young":
+        raise UsageError(
+            '`correction="westfall-young"` shuffles customers between the groups, but some are in '
+            'both. `correction="tarone"` also limits the chance of any false discovery.'
+        )
     mined, tested = units.halves(rng) if test.holdout else (units, units)
     margins = fisher.Margins.of(*tested.sizes)
-    least = fisher.least_testable_support(margins, test.alpha)
+    least = FEWEST_BUYERS if is_clustered else fisher.least_testable_support(margins, test.alpha)
     family = PatternArrays.blank()
     if least is not None and len(mined.rows):
         data = mined.data
@@ -73,16 +81,18 @@ def discover(
             family = testability.without_rare_pairs(family, tested, least)
     scorer = _scorer(units, family, threads)
     scores = _score(scorer, tested)
-    supports = scores.units.sum(axis=0)
-    least_log_p = fisher.least_log_p_values(margins, supports)
-    rows = np.flatnonzero(least_log_p <= math.log(test.alpha) + fisher.LOG_TOLERANCE)
-    log_p = adjusted = fisher.log_p_values(margins, supports[rows], scores.units[0, rows])
+    family = family._replace(supports=scores.baskets.sum(axis=0))
+    if is_clustered:
+        rows, log_p = clustered_log_p(family, tested, threads)
+        least_log_p = np.full(len(rows), -np.inf)  # A normal tail has no floor.
+    else:
+        rows, log_p, least_log_p = _exact_tests(margins, scores.units, test.alpha)
+    adjusted = log_p
     if test.correction == "westfall-young" and len(rows):
-        testable = family._replace(supports=scores.baskets.sum(axis=0)).take(rows)
-        minima = permuted_minima(testable, tested, test.permutations, rng, threads)
+        minima = permuted_minima(family.take(rows), tested, test.permutations, rng, threads)
         adjusted = corrections.westfall_young(log_p, minima)
     elif len(rows):
-        adjusted = adjust(test, log_p, least_log_p[rows])
+        adjusted = adjust(test, log_p, least_log_p)
     is_found = adjusted <= math.log(test.alpha) + fisher.LOG_TOLERANCE
     near_miss = None
     if len(rows) and not is_found.any():
@@ -102,6 +112,16 @@ def discover(
     found.utilities[:], found.supports[:] = scores.utilities.sum(axis=0), scores.baskets.sum(axis=0)
     p_values = log_p[is_found], adjusted[is_found]
     return Discoveries(found, scores, *p_values, len(rows), sum(tested.sizes), near_miss)
+
+
+def _exact_tests(
+    margins: fisher.Margins, holding: Ints, alpha: float
+) -> tuple[Ints, Floats, Floats]:
+    """The rows that could be significant, their p-values, and the least that those could be."""
+    supports = holding.sum(axis=0)
+    least_log_p = fisher.least_log_p_values(margins, supports)
+    rows = np.flatnonzero(least_log_p <= math.log(alpha) + fisher.LOG_TOLERANCE)
+    return rows, fisher.log_p_values(margins, supports[rows], holding[0, rows]), least_log_p[rows]
 
 
 def adjust(test: ContrastOptions, log_p: Floats, least_log_p: Floats) -> Floats:

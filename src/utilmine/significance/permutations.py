@@ -5,15 +5,12 @@ from functools import partial
 import numpy as np
 
 from utilmine.data.patterns import Occurrences, PatternArrays
-from utilmine.data.runs import offsets_of, stretches
-from utilmine.itemsets.evaluate import Evaluator
 from utilmine.runtime.jit import Bytes, Codes, Floats, kernel, signed
 from utilmine.runtime.threads import in_order
 from utilmine.significance.fisher import Margins, log_p_value
 from utilmine.significance.units import Units
 
 _LABELS_AT_ONCE = 1 << 27
-_OCCURRENCES_AT_ONCE = 1 << 19
 
 
 def permuted_minima(
@@ -21,11 +18,9 @@ def permuted_minima(
 ) -> Floats:
     """`family.supports` must count the baskets of `units`."""
     margins, labels = Margins.of(*units.sizes), units.in_first.astype(np.uint8)
-    cuts = stretches(offsets_of(family.supports), _OCCURRENCES_AT_ONCE)
 
-    def minima_of(shuffles: Bytes, cut: slice) -> Floats:
-        batch = family.between(cut.start, cut.stop)
-        found = Evaluator(units.data, batch).occurrences(units.data, batch.supports)
+    def minima_of(shuffles: Bytes, batch: PatternArrays) -> Floats:
+        found = units.occurrences(batch)
         minima, counts = np.zeros(shuffles.shape[1]), np.empty(shuffles.shape[1], np.uint32)
         _lower_minima(
             found, units.owners, shuffles, margins, counts, np.empty(len(labels) + 1), minima
@@ -35,7 +30,8 @@ def permuted_minima(
     parts, at_once = [], max(1, _LABELS_AT_ONCE // len(labels))
     for done in range(0, count, at_once):
         shuffles = rng.permuted(np.tile(labels, (min(at_once, count - done), 1)), axis=1).T.copy()
-        parts.append(np.min([*in_order(partial(minima_of, shuffles), cuts, threads)], axis=0))
+        minima = in_order(partial(minima_of, shuffles), units.batches(family), threads)
+        parts.append(np.min([*minima], axis=0))
     return np.concatenate(parts)
 
 
