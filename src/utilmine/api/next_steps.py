@@ -7,12 +7,13 @@ import numpy as np
 
 from utilmine.api.question import Question, first_length
 from utilmine.api.run import Run, public
+from utilmine.api.waits import gives_waits, last_wait
 from utilmine.data.patterns import ITEM_BITS, PatternArrays
 from utilmine.data.sequences import Sequences
 from utilmine.errors import UsageError
 from utilmine.kinds import Sequence
 from utilmine.results.patterns import Patterns
-from utilmine.results.report.document import Sentences, named
+from utilmine.results.report.document import Sentences, named, rounded
 from utilmine.results.report.figures import Figure, earnings
 from utilmine.results.report.glossary import Meanings
 from utilmine.results.report.presentation import Presentation
@@ -29,19 +30,26 @@ def mine_next_steps(run: Run) -> Patterns:
 
     The best has the highest `aug`: `utility_weight` times its `growth`, plus the rest times its
     `association`. It comes in a later step, unless `same_step` allows the last one too. With no
-    `top`, minimum or length, patterns have up to 3 items.
+    `top`, minimum or length, patterns have up to 3 items. Where there are dates, the best 1,000
+    rows have a `median_delay`: the typical days before the next item.
 
     >>> best = um.mine_next_steps("examples/shop.csv", max_length=2, top=5)
-    >>> best.columns[-4:]
-    ['parent', 'growth', 'association', 'aug']
+    >>> best.columns[-5:]
+    ['parent', 'growth', 'association', 'aug', 'median_delay']
     """
     if run.asked.max_length == 1:
         raise UsageError("A next step has a parent, so `max_length` must be 2 or more.")
     question = Question(run, run.read_anywhere(Sequences), max_length=first_length(run))
-    layout = question.layout(Sequence(), "growth", "association", "aug")
+    layout = question.layout(Sequence(), "growth", "association", "aug", "median_delay")
     tabulate = partial(_with_step_columns, layout, question.query.utility_weight)
     plan = plan_next_steps(question.data, question.query, question.driver)
-    return question.search(plan, tabulate, NextStepPresentation)
+
+    def with_waits(steps: PatternArrays) -> PatternTable:
+        table = tabulate(steps)
+        return table.with_rows(steps, {**table.own_columns, **last_wait(question, steps)})
+
+    chosen = with_waits if gives_waits(question) else tabulate
+    return question.search(plan, chosen, NextStepPresentation)
 
 
 def _with_step_columns(layout: PatternTable, weight: float, steps: PatternArrays) -> PatternTable:
@@ -79,6 +87,11 @@ class NextStepPresentation(Presentation):
                 "Score",
                 "The weighted mean of growth and association. It chose the last item.",
             ),
+            "median_delay": (
+                "Typical wait, days",
+                f"The median time before the last item, when each {self.noun} first bought the "
+                "items in this order.",
+            ),
         }
 
     def findings(self) -> Sentences:
@@ -88,6 +101,9 @@ class NextStepPresentation(Presentation):
         for row, reason in picks[: 1 if closest is best else 2]:
             so_far, step = (named(row, side) for side in row.sides())
             taken = f"{self.support(row)} took it, for {row['utility'].text}."
+            if (wait := row.cells.get("median_delay")) and wait.value > 0:
+                days = rounded(wait.value)
+                taken += f" The typical wait was {days} day{'' if days == '1' else 's'}."
             yield "After ", so_far, ", offer ", step, f". That path {reason} here: {taken}"
         yield from self.on_rarity(best)
 

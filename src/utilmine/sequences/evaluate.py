@@ -1,9 +1,9 @@
-"""Scoring given sequences: each customer's best occurrence, and each item's part in it.
+"""Scoring given sequences: each customer's best or earliest occurrence, and the items' parts.
 
 docs/sequence-search.md explains how a span limit is met in near linear time.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -80,25 +80,25 @@ def sequence_occurrences(
         yield Occurrences.joined(batch)
 
 
+def earliest_occurrences(data: Sequences, patterns: PatternArrays, query: Query) -> Iterator[Ints]:
+    """For each pattern, a row for each customer who has it, with the step of each token."""
+    prepare = _preparer(data, constraints_of(data, query))
+    for row in range(patterns.size):
+        pattern, rows = prepare(patterns.tokens_of(row))
+        steps, done = np.zeros((len(rows), len(pattern.tokens)), np.int64), 0
+        while done < len(rows):
+            done += _find_earliest(pattern, rows[done:], steps[done:])
+        yield steps[steps[:, 0] > 0]
+
+
 def _each_pattern(
     data: Sequences, patterns: PatternArrays, constraints: Constraints, threads: int
 ) -> Iterator[Occurrences]:
-    starts, entries = places_by_code(data.items, len(data.catalog))
-    counts = np.diff(starts)
-    owners = np.arange(len(data), dtype=np.uint32).repeat(np.diff(data.offsets))[entries]
-    index = _Index(starts, owners, data.values[entries], data.steps[entries])
+    prepare = _preparer(data, constraints)
 
     def occurrences(row: int) -> Occurrences:
-        tokens = patterns.tokens[patterns.offsets[row] : patterns.offsets[row + 1]]
-        codes = tokens & ITEM_BITS
-        rarest = codes[counts[codes].argmin()]
-        rows = owners[index.starts[rarest] : index.starts[rarest + 1]]
-        rows = rows[np.diff(rows, prepend=-1) > 0]
-        widths = counts[codes].clip(max=data.longest)
-        table = _Table.sized(len(tokens), int(widths.sum()), int(widths.max()))
-        table.stops[:] = index.starts[codes]
-        utilities, parts = np.empty(len(rows), np.int64), np.zeros(len(tokens), np.int64)
-        pattern, done = _Pattern(tokens, index, constraints, table), 0
+        (pattern, rows), done = prepare(patterns.tokens_of(row)), 0
+        utilities, parts = np.empty(len(rows), np.int64), np.zeros(len(pattern.tokens), np.int64)
         while done < len(rows):
             done += _score(pattern, rows[done:], utilities[done:], parts)
         occurs = utilities != ABSENT
@@ -107,21 +107,34 @@ def _each_pattern(
     return in_order(occurrences, range(patterns.size), threads)
 
 
+def _preparer(
+    data: Sequences, constraints: Constraints
+) -> Callable[[Codes], tuple[_Pattern, Codes]]:
+    """Index the data. The function gives some tokens their table, and their rarest item's rows."""
+    starts, entries = places_by_code(data.items, len(data.catalog))
+    counts = np.diff(starts)
+    owners = np.arange(len(data), dtype=np.uint32).repeat(np.diff(data.offsets))[entries]
+    index = _Index(starts, owners, data.values[entries], data.steps[entries])
+
+    def prepare(tokens: Codes) -> tuple[_Pattern, Codes]:
+        codes = tokens & ITEM_BITS
+        rarest = codes[counts[codes].argmin()]
+        rows = owners[index.starts[rarest] : index.starts[rarest + 1]]
+        widths = counts[codes].clip(max=data.longest)
+        table = _Table.sized(len(tokens), int(widths.sum()), int(widths.max()))
+        table.stops[:] = index.starts[codes]
+        return _Pattern(tokens, index, constraints, table), rows[np.diff(rows, prepend=-1) > 0]
+
+    return prepare
+
+
 @kernel
 def _score(pattern: _Pattern, rows: Codes, utilities: Ints, parts: Ints) -> int:
     """Score the first few of those customers, and return how many."""
     tokens, index, constraints, table = pattern
     work = 0
     for place, row in enumerate(rows):
-        cells, has_all = 0, True
-        for token in range(len(tokens)):
-            stop = index.starts[(tokens[token] & ITEM_BITS) + 1]
-            first = seek(index.owners, table.stops[token], stop, signed(row))
-            stop = seek(index.owners, first, stop, signed(row) + 1)
-            table.firsts[token], table.stops[token] = first, stop
-            table.paths[0, token], table.paths[1, token] = first, stop - 1
-            table.shifts[token] = cells - first
-            cells, has_all = cells + stop - first, has_all and first < stop
+        cells, has_all = _move_to(pattern, signed(row))
         if not has_all:
             utilities[place] = ABSENT
         elif len(constraints.span_horizons):
@@ -135,6 +148,44 @@ def _score(pattern: _Pattern, rows: Codes, utilities: Ints, parts: Ints) -> int:
         if work > _CELLS_AT_ONCE:
             return place + 1
     return len(rows)
+
+
+@kernel
+def _find_earliest(pattern: _Pattern, rows: Codes, steps: Ints) -> int:
+    """Fill in the steps for the first few of those customers, and return how many."""
+    tokens, index, _, table = pattern
+    work = 0
+    for place, row in enumerate(rows):
+        cells, has_all = _move_to(pattern, signed(row))
+        if has_all and _list_starts(pattern):
+            entry = table.starts[0]
+            steps[place, 0] = index.steps[entry]
+            for token in range(1, len(tokens)):
+                earliest, shift = _next_steps(pattern, token, entry)[0], table.shifts[token]
+                entry = table.firsts[token]
+                while index.steps[entry] < earliest or table.best[entry + shift] == ABSENT:
+                    entry += 1
+                steps[place, token] = index.steps[entry]
+        work += cells + len(tokens)
+        if work > _CELLS_AT_ONCE:
+            return place + 1
+    return len(rows)
+
+
+@helper
+def _move_to(pattern: _Pattern, row: int) -> tuple[int, bool]:
+    """Lay out the table for a later customer. Return its cells, and if every token has one."""
+    tokens, index, _, table = pattern
+    cells, has_all = 0, True
+    for token in range(len(tokens)):
+        stop = index.starts[(tokens[token] & ITEM_BITS) + 1]
+        first = seek(index.owners, table.stops[token], stop, row)
+        stop = seek(index.owners, first, stop, row + 1)
+        table.firsts[token], table.stops[token] = first, stop
+        table.paths[0, token], table.paths[1, token] = first, stop - 1
+        table.shifts[token] = cells - first
+        cells, has_all = cells + stop - first, has_all and first < stop
+    return cells, has_all
 
 
 @helper
@@ -254,4 +305,5 @@ def _next_steps(pattern: _Pattern, token: int, before: int) -> tuple[int, int]:
 
 @helper
 def _horizon(pattern: _Pattern, start: int) -> int:
-    return signed(pattern.constraints.span_horizons[pattern.by_item.steps[start]])
+    horizons = pattern.constraints.span_horizons
+    return signed(horizons[pattern.by_item.steps[start]]) if len(horizons) else UNLIMITED
