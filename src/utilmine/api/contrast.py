@@ -68,10 +68,7 @@ def contrast_itemsets(run: Run) -> Patterns:
         run.asked.require_minimum("`approximate`")
     data = run.read(Baskets, needs=("group",), uses=("named customer",))
     question, stop, sampled_rows = Question(run, data, top=None), None, None
-    # The top itemsets can all be parts of a few huge baskets, and crowd out every product.
-    asked = question.query
-    is_shaped = asked.closed or asked.maximal or asked.include or run.is_given("min_length")
-    adds_items = not (asked.has_minimum or is_shaped or asked.max_length == 1)
+    adds_items = _adds_single_items(run)
 
     def mine(half: Baskets, query: Query) -> PatternArrays:
         nonlocal stop, sampled_rows
@@ -125,6 +122,13 @@ def contrast_itemsets(run: Run) -> Patterns:
     return question.deliver(
         table, ContrastPresentation, stop, sampled_rows=sampled_rows, facts=facts
     )
+
+
+def _adds_single_items(run: Run) -> bool:
+    """The top itemsets can all be parts of a few huge baskets, and crowd out every product."""
+    asked = run.asked
+    asks_for_sets = asked.closed or asked.maximal or asked.include or run.is_given("min_length")
+    return not (asked.has_minimum or asks_for_sets or asked.max_length == 1)
 
 
 def _widest_first(units: Units, found: Discoveries, query: Query) -> Ints:

@@ -40,7 +40,10 @@ def mine_next_steps(run: Run) -> Patterns:
     if run.asked.max_length == 1:
         raise UsageError("A next step has a parent, so `max_length` must be 2 or more.")
     question = Question(run, run.read_anywhere(Sequences), max_length=first_length(run))
-    layout = question.layout(Sequence(), "growth", "association", "aug", "median_delay")
+    has_waits = gives_waits(question)
+    # A terminal has no room for the wait beside all three scores.
+    shown = ("association", "median_delay") if has_waits else ("growth", "association", "aug")
+    layout = question.layout(Sequence(), *shown)
     tabulate = partial(_with_step_columns, layout, question.query.utility_weight)
     plan = plan_next_steps(question.data, question.query, question.driver)
 
@@ -48,8 +51,7 @@ def mine_next_steps(run: Run) -> Patterns:
         table = tabulate(steps)
         return table.with_rows(steps, {**table.own_columns, **last_wait(question, steps)})
 
-    chosen = with_waits if gives_waits(question) else tabulate
-    return question.search(plan, chosen, NextStepPresentation)
+    return question.search(plan, with_waits if has_waits else tabulate, NextStepPresentation)
 
 
 def _with_step_columns(layout: PatternTable, weight: float, steps: PatternArrays) -> PatternTable:

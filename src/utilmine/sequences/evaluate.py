@@ -84,7 +84,7 @@ def earliest_occurrences(data: Sequences, patterns: PatternArrays, query: Query)
     """For each pattern, a row for each customer who has it, with the step of each token."""
     prepare = _preparer(data, constraints_of(data, query))
     for row in range(patterns.size):
-        pattern, rows = prepare(patterns.tokens_of(row))
+        pattern, rows = prepare(patterns.tokens_of(row).copy())  # A worker gets them read-only.
         steps, done = np.zeros((len(rows), len(pattern.tokens)), np.int64), 0
         while done < len(rows):
             done += _find_earliest(pattern, rows[done:], steps[done:])

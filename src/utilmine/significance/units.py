@@ -77,7 +77,7 @@ class Units:
         sides = codes[self._basket_in_first], codes[~self._basket_in_first]
         known = [np.unique(side[side >= 0]) for side in sides]
         anonymous = [int((side < 0).sum()) for side in sides]
-        return Headcount([*map(len, known)], anonymous, len(np.intersect1d(*known)))
+        return Headcount([*map(len, known)], anonymous, len(np.intersect1d(known[0], known[1])))
 
     def halves(self, rng: np.random.Generator) -> tuple["Units", "Units"]:
         """Split each group evenly, at random."""
