@@ -582,7 +582,7 @@ def mine_itemsets(
     --------
     >>> um.mine_itemsets("examples/shop.csv", name="name", min_length=2, top=1)
      utility   share  support  lift  pattern
-    4,650.00  13.36%      109  18.9  Brie de Meaux + Fig chutney + Rioja Reserva
+    4,636.00  13.36%      109  18.2  Brie de Meaux + Fig chutney + Rioja Reserva
     """
 
 def mine_sequences(
@@ -643,7 +643,8 @@ def mine_sequences(
     """Find, exactly, the orders of purchase that earn most.
 
     A customer counts once, at the pattern's best occurrence. With no `top`, minimum or length,
-    patterns have up to 3 items.
+    patterns have up to 3 items. Where there are dates, the best 1,000 rows have `median_delays`:
+    the typical days from each step to the next.
 
     Parameters
     ----------
@@ -819,7 +820,8 @@ def mine_next_steps(
 
     The best has the highest `aug`: `utility_weight` times its `growth`, plus the rest times its
     `association`. It comes in a later step, unless `same_step` allows the last one too. With no
-    `top`, minimum or length, patterns have up to 3 items.
+    `top`, minimum or length, patterns have up to 3 items. Where there are dates, the best 1,000
+    rows have a `median_delay`: the typical days before the next item.
 
     Parameters
     ----------
@@ -931,8 +933,8 @@ def mine_next_steps(
     Examples
     --------
     >>> best = um.mine_next_steps("examples/shop.csv", max_length=2, top=5)
-    >>> best.columns[-4:]
-    ['parent', 'growth', 'association', 'aug']
+    >>> best.columns[-5:]
+    ['parent', 'growth', 'association', 'aug', 'median_delay']
     """
 
 def mine_sequence_rules(
@@ -1331,10 +1333,11 @@ def contrast_itemsets(
 ) -> Patterns:
     """Find the high-utility itemsets that occur significantly more in one group than another.
 
-    With a `customer` column, customers are counted rather than baskets. By default, patterns are
-    found on half of them and tested on the other half, with the false discovery rate held at
-    `alpha`. Without a minimum, the top 1,000 itemsets are tested. The widest gap between the two
-    groups' rates comes first.
+    With a `customer` column, customers are counted rather than baskets. If some are in both groups,
+    as with `group="month"`, rates are over baskets and the test allows for each customer's habits.
+    By default, patterns are found on half the customers and tested on the other half, with the
+    false discovery rate held at `alpha`. Without a minimum, the top 1,000 itemsets and the top
+    1,000 single items are tested. The widest gap between the two groups' rates comes first.
 
     Parameters
     ----------
@@ -1429,7 +1432,7 @@ def contrast_itemsets(
     min_all_confidence : int | float | Decimal | Fraction | str
         In this share of the baskets of its commonest item.
     groups : str | int | Iterable[str | int]
-        A against B, or A against the rest.
+        A against B, or A against the rest. Commas join values into one group.
     alpha : float | str
         The error rate. By default, 0.05.
     correction : Literal["by", "bh", "tarone", "westfall-young", "rb20"]
@@ -1620,7 +1623,7 @@ def explain(
     --------
     >>> why = um.explain("examples/shop.csv", name="name", pattern="Brie de Meaux + Rioja Reserva")
     >>> why[0].utility, why[0].support, len(why[0].baskets)
-    (4593.6, 129, 129)
+    (4579.6, 129, 129)
     """
 
 def describe(
@@ -1745,7 +1748,7 @@ def describe(
     Examples
     --------
     >>> um.describe("examples/shop.csv").rows
-    1111
+    1087
     """
 
 def read_baskets(
@@ -1862,7 +1865,7 @@ def read_baskets(
     Examples
     --------
     >>> um.read_baskets("examples/shop.csv")
-    <1,111 baskets of 24 items>
+    <1,087 baskets of 24 items>
     """
 
 def read_sequences(

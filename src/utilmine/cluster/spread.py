@@ -37,6 +37,9 @@ class Spread:
     def total(self, count: Callable[[Any], Ints]) -> Ints:
         return self.cluster.total(count, self.parts)
 
+    def by_part(self, task: Callable[[Any], Any]) -> list[Any]:
+        return [*self.cluster.results(self.cluster.submit(task, part) for part in self.parts)]
+
 
 def read_spread(
     cluster: Cluster, source: object, options: ReadOptions, kind: type[Database]

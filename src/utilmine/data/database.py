@@ -92,6 +92,9 @@ class Database(ABC):
     def total(self, count: Callable[[Any], Ints]) -> Ints:
         return count(self)
 
+    def by_part(self, task: Callable[[Any], Any]) -> list[Any]:
+        return [task(self)]
+
     def row_ids(self) -> list[str]:
         if ids := self.tags.get("id"):
             return list(map(list(ids.names).__getitem__, ids.codes.tolist()))
@@ -147,3 +150,6 @@ class Dataset(Protocol):
 
     def total(self, count: Callable[[Any], Ints]) -> Ints:
         """The sum of some counts over all the rows, wherever they are."""
+
+    def by_part(self, task: Callable[[Any], Any]) -> list[Any]:
+        """What a task gives on each part of the rows, for figures that are no sums."""

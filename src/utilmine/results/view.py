@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from utilmine.data.money import Amounts, shown_money
-from utilmine.data.notation import ITEM_JOINER, printable, quoted
+from utilmine.data.notation import ITEM_JOINER, STEP_JOINER, printable, quoted
 from utilmine.data.patterns import ITEM_BITS, SAME_PART
 from utilmine.results.table import Column, Labels, Lists, PatternTable
 from utilmine.runtime.jit import Codes, Ints
@@ -149,6 +149,10 @@ def _cells(name: str, column: Column, scale: int) -> list[Cell]:
         return money_cells(column)
     if isinstance(column, Labels):
         return [Cell(quoted([column.names[code]])[0], code) for code in column.codes.tolist()]
+    if isinstance(column, Lists):  # A figure for each gap between steps.
+        runs = (_run(column, row).quotients(1) for row in range(len(column.offsets) - 1))
+        texts = ((STEP_JOINER.join(c.text for c in _cells(name, run, scale)), run) for run in runs)
+        return [Cell(text or "-", float(run.sum())) for text, run in texts]
     assert isinstance(column, np.ndarray)
     unit = unit_of(name, column)
 

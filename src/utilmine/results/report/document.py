@@ -41,7 +41,7 @@ class Document:
     def rows_of(self, table: PatternTable) -> list[Row]:
         simple = np.ndarray | Amounts | Labels
         names = tuple(name for name, each in self.columns.items() if isinstance(each, simple))
-        return view(replace(table, shown=names), self.origin.item_utilities)
+        return view(replace(table, shown=names + table.shown), self.origin.item_utilities)
 
     def highest(self, column: str, rows: list[Row] | None = None) -> Row:
         return max(rows or self.rows, key=lambda row: row[column].value)
