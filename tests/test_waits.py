@@ -96,6 +96,14 @@ def test_waits_are_shown(tmp_path):
     assert pl.read_csv(path)["median_delays"][0] == "[3.0,40.0]"
 
 
+def test_a_screen_shows_only_the_first_waits():
+    days = [f"2024-01-{day:02}" for day in (1, 2, 4, 7, 11, 16)]
+    visits = pl.DataFrame({"customer": 1, "time": days, "item": "tea", "utility": 1})
+    found = um.mine_sequences(visits, top=1)
+    assert found[0].median_delays == [1, 2, 3, 4, 5]
+    assert " 1 > 2 > 3 > …  tea" in found.to_text(width=120)
+
+
 @pytest.mark.parametrize("job", JOBS)
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl", "parquet", "xlsx", "txt"])
 def test_saved_results_still_open_in_explain(job, suffix, tmp_path):

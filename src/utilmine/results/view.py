@@ -10,9 +10,10 @@ from utilmine.data.money import Amounts, shown_money
 from utilmine.data.notation import ITEM_JOINER, STEP_JOINER, printable, quoted
 from utilmine.data.patterns import ITEM_BITS, SAME_PART
 from utilmine.results.table import Column, Labels, Lists, PatternTable
-from utilmine.runtime.jit import Codes, Ints
+from utilmine.runtime.jit import Codes, Floats, Ints
 
 _IDS_SHOWN = 5
+_GAPS_SHOWN = 3
 
 
 class Cell(NamedTuple):
@@ -144,6 +145,12 @@ def money_cells(amounts: Amounts) -> list[Cell]:
     return list(map(Cell, shown_money(amounts), amounts.quotients(1).tolist()))
 
 
+def _gaps_text(name: str, gaps: Floats, scale: int) -> str:
+    """Only the first few, which leaves the pattern its room."""
+    texts = [cell.text for cell in _cells(name, gaps[:_GAPS_SHOWN], scale)]
+    return STEP_JOINER.join(texts + ["…"] * (len(gaps) > _GAPS_SHOWN)) or "-"
+
+
 def _cells(name: str, column: Column, scale: int) -> list[Cell]:
     if isinstance(column, Amounts):
         return money_cells(column)
@@ -151,8 +158,7 @@ def _cells(name: str, column: Column, scale: int) -> list[Cell]:
         return [Cell(quoted([column.names[code]])[0], code) for code in column.codes.tolist()]
     if isinstance(column, Lists):  # A figure for each gap between steps.
         runs = (_run(column, row).quotients(1) for row in range(len(column.offsets) - 1))
-        texts = ((STEP_JOINER.join(c.text for c in _cells(name, run, scale)), run) for run in runs)
-        return [Cell(text or "-", float(run.sum())) for text, run in texts]
+        return [Cell(_gaps_text(name, run, scale), float(run.sum())) for run in runs]
     assert isinstance(column, np.ndarray)
     unit = unit_of(name, column)
 
