@@ -5,7 +5,6 @@ import contextlib
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain
 from typing import Any
 
 from utilmine import limits
@@ -35,14 +34,15 @@ def open_json(text: Text, request: ColumnRequest) -> Part:
 
 def _batches(text: Text, is_lined: bool) -> Iterator[bytearray]:
     pending = bytearray()
-    for block in chain(text.blocks, [b""]):
+    for block in text.blocks:
         pending += block
         what, advice = "A JSON document has over {} bytes", "Save it as JSON Lines or CSV."
         limits.check(len(pending), limits.JSON_BYTES, what, advice)
-        if not block or (is_lined and len(pending) >= _BATCH_BYTES and b"\n" in block):
-            end = pending.rfind(b"\n") if block else len(pending)
+        if is_lined and len(pending) >= _BATCH_BYTES and b"\n" in block:
+            end = pending.rfind(b"\n")
             batch, pending = pending[:end], pending[end:]
             yield batch
+    yield pending
 
 
 def _parsed(content: bytearray, is_lined: bool, text: Text) -> list[Any]:

@@ -144,7 +144,9 @@ def _elements(lists: _Cells, peek: bool) -> tuple[Ints, _Cells]:
     if isinstance(lists, pl.Series) and _holds_records(lists):
         lengths = lists.list.len().fill_null(0).cast(pl.Int64).to_numpy()
         return lengths, lists.explode(keep_nulls=False, empty_as_null=False)
-    lengths, records = flattened([_listed(x) if isinstance(x, dict) else x for x in lists])
+    if any(issubclass(kind, dict) for kind in set(map(type, lists))):
+        lists = [_listed(each) if isinstance(each, dict) else each for each in lists]
+    lengths, records = flattened(lists if isinstance(lists, list) else lists.to_list())
     return lengths, records[:SAMPLE_ROWS] if peek else records
 
 
