@@ -4,25 +4,13 @@ With mlxtend installed, its encoder is timed too.
 """
 
 import argparse
-import bz2
-import csv
-import gzip
-import io
-import json
-import lzma
-import sqlite3
 import tempfile
 import timeit
-import zipfile
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-import polars as pl
-import pyarrow as pa
-import scipy.sparse
 
 import utilmine as um
 from tests.reading.shapes import SHAPES, repeated

@@ -10,6 +10,7 @@ import utilmine
 
 ROOT = Path(utilmine.__file__).parent
 SEARCHES = {"itemsets", "sequences", "sampling", "significance", "bundles", "sequence_rules"}
+SEARCHES |= {"follow_ups"}
 # A layer may import its own parts and those of the layers before it.
 LAYERS = [
     {"errors", "options", "runtime", "limits"},

@@ -78,8 +78,11 @@ def mine_bundles(
     exclude: str | int | Iterable[str | int] | None = (),
     alpha: float | str | None = 0.05,
     min_customers: int | None = 3,
-    test_from: str | date | None = None,
+    within: str | Iterable[str] | None = (),
+    across: str | None = None,
+    keep_charges: bool = False,
     overlap: bool = False,
+    test_from: str | date | None = None,
     output: FilePath | BinaryIO | None = None,
     max_patterns: int | None = 10000000,
     time_limit: float | None = None,
@@ -89,7 +92,7 @@ def mine_bundles(
     """Find the sets of items that earn more together than chance explains, without near copies.
 
     They are ranked by `extra`: what a bundle earned in the baskets beyond those `expected` by
-    chance. This is association, not cause.
+    chance, with its two largest customers capped. This is association, not cause.
 
     Parameters
     ----------
@@ -172,13 +175,19 @@ def mine_bundles(
     exclude : str | int | Iterable[str | int]
         Without this item.
     alpha : float | str
-        The chance of a false bundle to allow. By default, 0.05.
+        The chance of a false finding to allow. By default, 0.05.
     min_customers : int
         Bought by at least this many customers. By default, 3.
+    within : str | Iterable[str]
+        As with months, allow for chance in each store or such, or hour, weekday or week.
+    across : str
+        Only patterns whose items all differ in this column, such as their category.
+    keep_charges : bool
+        Take postage, fees and the like for products.
+    overlap : bool
+        Also those that share an item with a better one.
     test_from : str | date
         Mine the baskets before this date; check on the rest.
-    overlap : bool
-        Also those that share an item with a better bundle.
     output : FilePath | BinaryIO
         Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
     max_patterns : int
@@ -192,7 +201,7 @@ def mine_bundles(
 
     Examples
     --------
-    >>> best = um.mine_bundles("examples/shop.csv", name="name")[0]
+    >>> best = um.mine_bundles("examples/shop.csv")[0]
     >>> best.pattern, best.support, round(best.expected)
     (['Brie de Meaux', 'Fig chutney', 'Rioja Reserva'], 109, 24)
     """
@@ -248,6 +257,10 @@ def mine_rules(
     given: str | int | Iterable[str | int] | None = (),
     alpha: float | str | None = 0.05,
     min_customers: int | None = 3,
+    within: str | Iterable[str] | None = (),
+    across: str | None = None,
+    keep_charges: bool = False,
+    overlap: bool = False,
     test_from: str | date | None = None,
     output: FilePath | BinaryIO | None = None,
     max_patterns: int | None = 10000000,
@@ -360,9 +373,17 @@ def mine_rules(
     given : str | int | Iterable[str | int]
         An item of a cart: what to add to that cart.
     alpha : float | str
-        The chance of a false bundle to allow. By default, 0.05.
+        The chance of a false finding to allow. By default, 0.05.
     min_customers : int
         Bought by at least this many customers. By default, 3.
+    within : str | Iterable[str]
+        As with months, allow for chance in each store or such, or hour, weekday or week.
+    across : str
+        Only patterns whose items all differ in this column, such as their category.
+    keep_charges : bool
+        Take postage, fees and the like for products.
+    overlap : bool
+        Also those that share an item with a better one.
     test_from : str | date
         Mine the baskets before this date; check on the rest.
     output : FilePath | BinaryIO
@@ -382,9 +403,183 @@ def mine_rules(
 
     Examples
     --------
-    >>> best = um.mine_rules("examples/shop.csv", name="name", given="Brie de Meaux")[0]
+    >>> best = um.mine_rules("examples/shop.csv", given="Brie de Meaux")[0]
     >>> best.pattern, round(best.confidence, 2)
     ('Brie de Meaux => Rioja Reserva', 0.69)
+    """
+
+def mine_follow_ups(
+    data: Source,
+    *,
+    basket: str | Iterable[str] | None = (),
+    item: str | None = None,
+    name: str | None = None,
+    utility: str | None = None,
+    quantity: str | None = None,
+    price: str | None = None,
+    cost: str | None = None,
+    discount: str | None = None,
+    customer: str | None = None,
+    time: str | Iterable[str] | None = (),
+    level: str | Iterable[str] | None = (),
+    items: Source | None = None,
+    items_key: str | None = None,
+    join: Source | None = (),
+    where: str | Iterable[str] | dict[str, Any] | None = (),
+    since: str | date | None = None,
+    until: str | date | None = None,
+    status: str | Iterable[str] | None = (),
+    returns: Literal["keep", "drop", "net"] | None = None,
+    layout: Literal["lines", "rows", "matrix"] | None = None,
+    split: str | None = None,
+    fill_down: bool = False,
+    no_header: bool = False,
+    sheet: str | int | Iterable[str | int] | None = (),
+    encoding: str | None = None,
+    time_format: str | None = None,
+    count: bool = False,
+    case_sensitive: bool = False,
+    decimal: Literal[".", ","] | None = None,
+    top: int | None = None,
+    ties: bool = False,
+    min_utility: int | float | Decimal | Fraction | str | None = None,
+    min_share: int | float | Decimal | Fraction | str | None = None,
+    min_support: int | str | None = 1,
+    include: str | int | Iterable[str | int] | None = (),
+    exclude: str | int | Iterable[str | int] | None = (),
+    min_confidence: int | float | Decimal | Fraction | str | None = None,
+    per_item: int | None = None,
+    given: str | int | Iterable[str | int] | None = (),
+    alpha: float | str | None = 0.05,
+    min_customers: int | None = 3,
+    within: str | Iterable[str] | None = (),
+    across: str | None = None,
+    keep_charges: bool = False,
+    overlap: bool = False,
+    test_from: str | date | None = None,
+    output: FilePath | BinaryIO | None = None,
+    max_patterns: int | None = 10000000,
+    time_limit: float | None = None,
+    threads: int | None = None,
+    progress: bool = False,
+) -> Patterns:
+    """Find pairs such as "A => B": customers who bought A go on to try B, beyond chance.
+
+    They are ranked by the `extra` that B earned in those first purchases. `prospects` has the
+    customers who have bought A and never B. This is association, not cause.
+
+    Parameters
+    ----------
+    data : Source
+        A path, an open file, a table, or a list of them; or what `read_baskets` or `read_sequences` returned.
+    basket : str | Iterable[str]
+        What names a basket: a column, or the word day.
+    item : str
+        What was bought.
+    name : str
+        A label to show for the item.
+    utility : str
+        The value of the line.
+    quantity : str
+        The value is quantity × (price − cost).
+    price : str
+        The unit price.
+    cost : str
+        The unit cost, to mine profit.
+    discount : str
+        A rate off the price, such as 0.25 or 25%.
+    customer : str
+        Whose purchase it was.
+    time : str | Iterable[str]
+        When: a timestamp, a number, or a date and then a time of day.
+    level : str | Iterable[str]
+        Mine these categories in place of the items. Several, finest first, mix levels.
+    items : Source
+        A product table with names, prices or categories.
+    items_key : str
+        Its item column, if that has another header.
+    join : Source
+        Add a table's columns, on the one column that it shares with the lines.
+    where : str | Iterable[str] | dict[str, Any]
+        Keep the lines with this value, or with != those without it.
+    since : str | date
+        Keep the lines from this date on.
+    until : str | date
+        Keep the lines up to and including this date.
+    status : str | Iterable[str]
+        Skip the lines that it marks cancelled or void.
+    returns : Literal["keep", "drop", "net"]
+        net, the default where it can, cancels each against the customer's earlier purchase.
+    layout : Literal["lines", "rows", "matrix"]
+        If unclear: a line for each purchase, a row for each basket, or a column for each item.
+    split : str
+        What separates several items in one cell.
+    fill_down : bool
+        A line without a basket id belongs to the basket above.
+    no_header : bool
+        The first row is data, and the columns are 1, 2, …
+    sheet : str | int | Iterable[str | int]
+        The sheet, zipped file or SQLite table, by name or number.
+    encoding : str
+        The encoding of text, if it is not recognised.
+    time_format : str
+        For ambiguous dates, such as %d/%m/%Y.
+    count : bool
+        Every line is worth 1.
+    case_sensitive : bool
+        Keep items apart that differ only in case.
+    decimal : Literal[".", ","]
+        The decimal mark, if ambiguous.
+    top : int
+        The K best. Without a minimum, 20.
+    ties : bool
+        With `top`, also all that tie with the last.
+    min_utility : int | float | Decimal | Fraction | str
+        Score at least this.
+    min_share : int | float | Decimal | Fraction | str
+        The same, as a share of all: 0.5% or 0.005.
+    min_support : int | str
+        In at least this many baskets or sequences, or this percentage.
+    include : str | int | Iterable[str | int]
+        With this item.
+    exclude : str | int | Iterable[str | int]
+        Without this item.
+    min_confidence : int | float | Decimal | Fraction | str
+        Holds in this share of its chances.
+    per_item : int
+        Each item's N best rules that start from it alone.
+    given : str | int | Iterable[str | int]
+        An item of a cart: what to add to that cart.
+    alpha : float | str
+        The chance of a false finding to allow. By default, 0.05.
+    min_customers : int
+        Bought by at least this many customers. By default, 3.
+    within : str | Iterable[str]
+        As with months, allow for chance in each store or such, or hour, weekday or week.
+    across : str
+        Only patterns whose items all differ in this column, such as their category.
+    keep_charges : bool
+        Take postage, fees and the like for products.
+    overlap : bool
+        Also those that share an item with a better one.
+    test_from : str | date
+        Mine the baskets before this date; check on the rest.
+    output : FilePath | BinaryIO
+        Write .csv, .tsv, .parquet, .jsonl, .txt, .xlsx or .html.
+    max_patterns : int
+        Refuse to hold more. By default, 10000000.
+    time_limit : float
+        Stop searching then, and keep what was found. A search with no minimum and no cluster gets 30 s, and 5 s more a million lines.
+    threads : int
+        By default, every core, within a container's CPU quota.
+    progress : bool
+        Show the summary and progress on standard error.
+
+    Examples
+    --------
+    >>> best = um.mine_follow_ups("examples/shop.csv")[0]
+    >>> best.pattern, best.support, best.exposed, len(best.prospects)
+    ('Pour-over kit => Hand grinder', 23, 33, 11)
     """
 
 def mine_itemsets(
@@ -1399,7 +1594,7 @@ def contrast_itemsets(
     decimal : Literal[".", ","]
         The decimal mark, if ambiguous.
     group : str
-        The basket's group: a column, or hour, weekday, month, quarter or year.
+        The basket's group: a column, or hour, weekday, week, month, quarter or year.
     top : int
         The K best. Without a minimum, 20.
     ties : bool
@@ -1598,7 +1793,7 @@ def explain(
     patterns : Patterns | FilePath | Iterable[Any]
         A result, or the file it was saved to, to score on this data.
     by : str
-        A row for each value of this column, or each hour, weekday, month, quarter or year.
+        A row for each value of this column, or each hour, weekday, week, month, quarter or year.
     max_gap : int | str | timedelta
         From one step to the next: steps, or a time.
     max_span : int | str | timedelta
@@ -1618,7 +1813,7 @@ def explain(
 
     Examples
     --------
-    >>> why = um.explain("examples/shop.csv", name="name", pattern="Brie de Meaux + Rioja Reserva")
+    >>> why = um.explain("examples/shop.csv", pattern="Brie de Meaux + Rioja Reserva")
     >>> why[0].utility, why[0].support, len(why[0].baskets)
     (4593.6, 129, 129)
     """
@@ -1783,6 +1978,7 @@ def read_baskets(
     taxonomy: Source | None = None,
     group: str | None = None,
     keep: str | Iterable[str] | None = (),
+    across: str | None = None,
 ) -> Baskets:
     """Read a sales table or an SPMF file into a database that can be mined many times.
 
@@ -1855,9 +2051,11 @@ def read_baskets(
     taxonomy : Source
         Lines of child,parent: mine items and categories together.
     group : str
-        The basket's group: a column, or hour, weekday, month, quarter or year.
+        The basket's group: a column, or hour, weekday, week, month, quarter or year.
     keep : str | Iterable[str]
         A column of whole baskets, to keep for a later `where`, `by` or `group`.
+    across : str
+        Only patterns whose items all differ in this column, such as their category.
 
     Examples
     --------
@@ -1900,6 +2098,7 @@ def read_sequences(
     step: str | None = None,
     group: str | None = None,
     keep: str | Iterable[str] | None = (),
+    across: str | None = None,
 ) -> Sequences:
     """Read customers' histories, from a table or an SPMF file, to mine them many times.
 
@@ -1971,9 +2170,11 @@ def read_sequences(
     step : str
         Make one step of each hour, day, week or month.
     group : str
-        The basket's group: a column, or hour, weekday, month, quarter or year.
+        The basket's group: a column, or hour, weekday, week, month, quarter or year.
     keep : str | Iterable[str]
         A column of whole baskets, to keep for a later `where`, `by` or `group`.
+    across : str
+        Only patterns whose items all differ in this column, such as their category.
 
     Examples
     --------

@@ -6,6 +6,7 @@ LINES = 4_000_000_000  # Entries are indexed by 32 bits.
 DISTINCT_ITEMS = 20_000_000
 BASKET_ITEMS = 1_000_000
 LISTED_IDS = 500_000_000  # Baskets and customers in one result of `explain`.
+PROSPECTS = 100_000_000  # The buyers of each row's first item, in one result of `follow-ups`.
 LINE_BYTES = 64 * 2**20
 # Workbooks, and binary files that are piped or compressed, are held whole.
 HELD_BYTES = 4 * 2**30

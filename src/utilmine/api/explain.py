@@ -12,6 +12,7 @@ from utilmine import limits
 from utilmine.api.given import GivenPatterns
 from utilmine.api.question import Question
 from utilmine.api.run import Run, public
+from utilmine.api.sales import read_histories
 from utilmine.data.baskets import Baskets
 from utilmine.data.calendar import CALENDAR_PARTS, groups_of
 from utilmine.data.database import Database, Tags
@@ -22,6 +23,7 @@ from utilmine.data.runs import offsets_of, run_sums
 from utilmine.data.sequences import Sequences
 from utilmine.data.summary import counted
 from utilmine.errors import InputError, LimitError
+from utilmine.follow_ups.visits import Visits
 from utilmine.options.query import ExplainOptions
 from utilmine.options.rules import RuleOptions
 from utilmine.results.patterns import Patterns
@@ -50,15 +52,24 @@ def explain(run: Run) -> Patterns:
     Baskets and customers are listed by what they spent on the pattern. With `by`, there is a row of
     totals for each pattern and group instead.
 
-    >>> why = um.explain("examples/shop.csv", name="name", pattern="Brie de Meaux + Rioja Reserva")
+    >>> why = um.explain("examples/shop.csv", pattern="Brie de Meaux + Rioja Reserva")
     >>> why[0].utility, why[0].support, len(why[0].baskets)
     (4593.6, 129, 129)
     """
     options = run.settings(ExplainOptions)
     given, only_firsts = GivenPatterns(options), run.settings(RuleOptions).first_purchases
-    read = _read(
-        run, options.by, given.needs_steps or only_firsts or run.is_given("max_gap", "max_span")
-    )
+    needs_steps = given.needs_steps or only_firsts or run.is_given("max_gap", "max_span")
+    read: Database
+    if given.are_follow_ups and not run.is_given("step", "by"):
+        read = Visits(read_histories(run), run.threads).histories
+    else:
+        read = _read(run, options.by, needs_steps)
+    if given.are_follow_ups:
+        only_firsts = True
+        run.notes.append(
+            "Follow-ups are scored as sequential rules of first purchases, so both items' money "
+            "counts, and confidence is over all who bought the first."
+        )
     if only_firsts and isinstance(read, Sequences):
         read = first_purchases(read)
     kind, data, patterns = given.encode(read)

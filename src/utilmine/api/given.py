@@ -24,7 +24,8 @@ class _Pattern(NamedTuple):
     parts: list[list[str]]
     is_rule: bool
     needs_steps: bool
-    is_typed: bool
+    is_follow_up: bool = False
+    is_typed: bool = False
     text: str = ""
 
 
@@ -41,7 +42,7 @@ class GivenPatterns:
             else:
                 self._add(typed, is_typed=True)
         if isinstance(saved := options.patterns, str | os.PathLike) or hasattr(saved, "readline"):
-            self._patterns += (_Pattern(*each, is_typed=False) for each in read_saved(saved))
+            self._patterns += (_Pattern(*each) for each in read_saved(saved))
         elif saved is not None:
             self._add(_plain(saved), is_typed=False)
 
@@ -49,6 +50,10 @@ class GivenPatterns:
     def needs_steps(self) -> bool:
         texts = (_parsed(each, True) for each in self._list if isinstance(each, str))
         return self._needs_steps or any(each.needs_steps for each in (*self._patterns, *texts))
+
+    @property
+    def are_follow_ups(self) -> bool:
+        return bool(self._patterns) and all(each.is_follow_up for each in self._patterns)
 
     def encode(self, data: Database) -> tuple[Kind, Database, PatternArrays]:
         """The kind, the data with any ids that it lacks added to its catalog, and the patterns."""
@@ -79,7 +84,7 @@ class GivenPatterns:
         several = given if isinstance(given, Iterable) and not is_one else [given]
         if isinstance(given, Patterns):  # An empty one has no row to tell its kind by.
             self._needs_steps |= given.table(0).data.has_steps
-            kept = {"pattern", "item_ids", "antecedent"}
+            kept = {"pattern", "item_ids", "antecedent", "exposed"}
             rows = given.to_polars().select(name for name in given.columns if name in kept)
             several = map(PatternRow, rows.iter_rows(named=True))
         self._patterns += (_parsed(each, is_typed) for each in several)
@@ -127,7 +132,8 @@ def _parsed(pattern: Any, is_typed: bool) -> _Pattern:
     if isinstance(pattern, PatternRow):
         ids = pattern.get("item_ids", pattern["pattern"])
         if "antecedent" in pattern:
-            return _Pattern(parse_parts(ids, RULE_JOINER), True, "median_delay" in pattern, False)
+            sides = parse_parts(ids, RULE_JOINER)
+            return _Pattern(sides, True, "median_delay" in pattern, "exposed" in pattern)
         return _parsed(ids, is_typed=False)
     pattern = _plain(pattern)
     if isinstance(pattern, str | int):
@@ -136,9 +142,9 @@ def _parsed(pattern: Any, is_typed: bool) -> _Pattern:
         needs_steps = len(parts) > 1 and STEP_JOINER in _QUOTED.sub(
             "", str(pattern).replace("\t", " ")
         )
-        return _Pattern(parts, False, needs_steps, is_typed, str(pattern))
+        return _Pattern(parts, False, needs_steps, is_typed=is_typed, text=str(pattern))
     if not isinstance(pattern, list | tuple) or not pattern or [] in pattern:
         raise UsageError(f"{pattern!r} is not a pattern.")
     if all(isinstance(step, list | tuple) for step in pattern):
-        return _Pattern([[*map(str, step)] for step in pattern], False, True, is_typed)
-    return _Pattern([[*map(str, pattern)]], False, False, is_typed)
+        return _Pattern([[*map(str, step)] for step in pattern], False, True, is_typed=is_typed)
+    return _Pattern([[*map(str, pattern)]], False, False, is_typed=is_typed)

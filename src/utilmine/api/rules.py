@@ -5,17 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from utilmine.api import shop
+from utilmine.api import sales, shop
 from utilmine.api.question import Question
 from utilmine.api.run import Run, public
+from utilmine.bundles.capping import Spending
 from utilmine.bundles.chance import beyond_chance
-from utilmine.bundles.rules import Rules, Splitter
-from utilmine.bundles.scores import DistinctItemsets
+from utilmine.bundles.rules import Rules, Splitter, check_rule_count
 from utilmine.bundles.top_rules import TopRules
 from utilmine.data.baskets import Baskets
 from utilmine.data.money import Amounts
-from utilmine.data.patterns import ITEM_BITS, PatternArrays
-from utilmine.data.runs import run_sums
 from utilmine.errors import UsageError
 from utilmine.itemsets.plan import plan_itemsets
 from utilmine.kinds import Rule
@@ -28,11 +26,14 @@ from utilmine.results.report.document import Sentence, Sentences, Strong, named
 from utilmine.results.report.figures import Figure
 from utilmine.results.report.glossary import Meanings
 from utilmine.results.report.rules import RulePresentation, rule_sentence
-from utilmine.results.table import Columns, PatternTable
+from utilmine.results.table import Column, Columns, PatternTable
 from utilmine.results.view import Row, percent
-from utilmine.runtime.jit import Ints, Marks
-from utilmine.search.driver import Stop
+from utilmine.runtime.jit import Ints
+from utilmine.runtime.threads import in_order
+from utilmine.search.driver import Driver, Stop
 from utilmine.search.ranking import shortest_first
+
+_SHOP_OPTIONS = "within", "across", "keep_charges", "overlap"
 
 
 @public
@@ -43,18 +44,16 @@ def mine_rules(run: Run) -> Patterns:
     beyond chance. With `measure="total"` they are the splits of high-utility itemsets, ranked by
     utility. This is association, not cause.
 
-    >>> best = um.mine_rules("examples/shop.csv", name="name", given="Brie de Meaux")[0]
+    >>> best = um.mine_rules("examples/shop.csv", given="Brie de Meaux")[0]
     >>> best.pattern, round(best.confidence, 2)
     ('Brie de Meaux => Rioja Reserva', 0.69)
     """
-    options = run.settings(RuleOptions)
-    if options.per_item and options.given:
-        raise UsageError("Give `per_item` or `given`, not both.")
+    options = shop.rule_options(run)
     if options.measure == "extra":
         return _bundle_rules(
             run, replace(options, max_antecedent=1) if options.per_item else options
         )
-    for keyword in ("per_item", "given", "alpha", "min_customers"):
+    for keyword in ("per_item", "given", "alpha", "min_customers", *_SHOP_OPTIONS):
         if run.is_given(keyword):
             raise UsageError(f'`{keyword}` is for the rules of bundles, not `measure="total"`.')
     return _itemset_rules(run, options)
@@ -64,38 +63,47 @@ def _bundle_rules(run: Run, options: RuleOptions) -> Patterns:
     if run.options.cluster is not None:
         raise UsageError("Bundles are found on one machine, so leave out `cluster`.")
     length = shop.bundle_length(run, options.longest(None))
-    data, later = shop.read_periods(run)
-    cart = [data.catalog.find_one(item) for item in options.given]
+    data, charges = sales.only_products(run, sales.read_sales(run))
+    data, later = sales.periods(run, data)
     question = Question(run, data, None if options.per_item else DEFAULT_TOP, length)
-    found = shop.find_bundles(
-        run, data, question.query, question.driver.before_reserve(), options.longest(length)
-    )
+    found, spending = shop.find_bundles(question, data, options.longest(length) or length)
     with run.timing("split"):
         splitter = Splitter(data, found.itemsets, options, question.driver, found.parts)
-        rules = splitter.collect()
-        expected = found.expected[rules.itemsets]
-        earned = Amounts(rules.consequent_utilities, data.scale)
-        scores = extra = beyond_chance(earned, rules.patterns.supports, expected)
-        columns, is_kept = {"expected": expected, "extra": extra}, extra > 0
-        if cart:
+        rules, capped = _capped(splitter, spending, question.driver)
+        expected, money = found.expected[rules.itemsets], Amounts(capped, data.scale)
+        scores = extra = beyond_chance(money, rules.patterns.supports, expected)
+        columns: dict[str, Column] = {"expected": expected, "extra": extra}
+        if options.given:
             scores = columns["extra_per_basket"] = extra / rules.antecedent_supports
-            is_kept &= _completes(rules.patterns, cart)
-        order = rules.ranked(scores)
-        order = order[is_kept[order]]
-        if cart or options.per_item:
-            side = rules.patterns.take(order).sides()[1 if cart else 0]
-            places = _places_in_groups(DistinctItemsets().number(side))
-            order = order[places < (options.per_item or 1)]
-    shown = "extra_per_basket" if cart else "extra", "utility", "support", "expected", "confidence"
+        columns["capped_utility"], order = money, rules.ranked(scores)
+        order = shop.chosen_rules(question, rules.patterns, order[extra[order] > 0], "rule")
+    score = "extra_per_basket" if options.given else "extra"
+    shown = score, "utility", "support", "expected", "confidence"
     table = _tabulated(rules, data, shown, columns).take(shop.best_first(question, order, scores))
-    if shared := dominant_item(table.patterns.sides()[1], table.data):
+    shared = dominant_item(table.patterns.sides()[1], table.data)
+    if shared and not question.query.include:
         advice = "If it is no product to suggest, leave it out with `exclude`."
         run.notes.append(f"{shared[0]!r} ends {shared[1]} rules. {advice}")
     exact = found.exact_up_to
     if splitter.first_unsplit is not None:
         exact = min(exact or length, int(found.itemsets.lengths[splitter.first_unsplit]) - 1)
-    stop = shop.stop_at(run, exact, "rule")
-    return question.deliver(shop.checked_later(run, table, later), BasketRulePresentation, stop)
+    stop, facts = shop.stop_at(run, exact, "rule"), shop.ShopFacts(charges, len(later or ()))
+    table = shop.checked_later(run, table, later)
+    return question.deliver(table, BasketRulePresentation, stop, facts=facts)
+
+
+def _capped(splitter: Splitter, spending: Spending, driver: Driver) -> tuple[Rules, Ints]:
+    """All the rules, and the capped money of their consequents."""
+
+    def cap(rules: Rules) -> tuple[Rules, Ints]:
+        return rules, spending.capped(rules.patterns, rules.consequent_lengths, rules.itemsets)
+
+    batches, capped, count = [], [np.empty(0, np.int64)], 0
+    for rules, money in in_order(cap, splitter.batches(), driver.threads):
+        check_rule_count(count := count + len(money), driver.max_patterns)
+        batches.append(rules)
+        capped.append(money)
+    return Rules.joined(batches), np.concatenate(capped)
 
 
 def _itemset_rules(run: Run, options: RuleOptions) -> Patterns:
@@ -104,15 +112,15 @@ def _itemset_rules(run: Run, options: RuleOptions) -> Patterns:
         raise UsageError("A rule has two sides, so `max_length` must be 2 or more.")
     if longest and longest < run.asked.min_length:
         raise UsageError("`min_length` is above what the two sides may hold together.")
-    data, later = shop.read_periods(run, drops_excluded=False)
-    question = Question(run, data)
+    data, later = sales.periods(run, sales.read_sales(run))
+    question, facts = Question(run, data), shop.ShopFacts((), len(later or ()))
     query = replace(question.query, min_length=max(2, run.asked.min_length), max_length=longest)
     shown = "utility", "support", "confidence", "utility_confidence", "lift"
     if query.top:
         with question.searching():
             rules, stop = TopRules(data, query, options).search(question.driver)
         table = shop.checked_later(run, _tabulated(rules, data, shown), later)
-        return question.deliver(table, BasketRulePresentation, stop)
+        return question.deliver(table, BasketRulePresentation, stop, facts=facts)
     plan = plan_itemsets(data, query, question.driver.before_reserve())
     with question.searching():
         itemsets = plan.collect()
@@ -131,21 +139,7 @@ def _itemset_rules(run: Run, options: RuleOptions) -> Patterns:
             order = rules.ranked(rules.patterns.utilities)
         table = shop.checked_later(run, _tabulated(rules, data, shown), later)
     stop = plan.stop if splitter.first_unsplit is None else Stop()
-    return question.deliver(table, BasketRulePresentation, stop, order, streamed)
-
-
-def _completes(rules: PatternArrays, cart: list[int]) -> Marks:
-    """Which rules have their whole antecedent in the cart, and none of their consequent."""
-    sides = rules.part_offsets()
-    in_cart = run_sums(np.isin(rules.tokens & ITEM_BITS, cart), sides)
-    return (in_cart[::2] == np.diff(sides)[::2]) & (in_cart[1::2] == 0)
-
-
-def _places_in_groups(groups: Ints) -> Ints:
-    """For each element, how many before it are of its group."""
-    order, places = groups.argsort(kind="stable"), np.empty_like(groups)
-    places[order] = np.arange(len(groups)) - groups[order].searchsorted(groups[order])
-    return places
+    return question.deliver(table, BasketRulePresentation, stop, order, streamed, facts=facts)
 
 
 def _tabulated(
@@ -158,7 +152,13 @@ def _tabulated(
 _MEANINGS = {
     "extra": (
         "Beyond chance",
-        "What the items after the arrow earned in the baskets that chance does not explain.",
+        "What the items after the arrow earned in the baskets that chance does not explain, with "
+        "their two largest customers capped.",
+    ),
+    "capped_utility": (
+        "Earned by the second part, capped",
+        "What the items after the arrow earned, with their two largest customers counted at the "
+        "amount of the third.",
     ),
     "extra_per_basket": (
         "Beyond chance per cart",
@@ -174,12 +174,13 @@ class BasketRulePresentation(shop.ShopPresentation, RulePresentation):
         "The share of baskets with the first items that also had the rest",
     )
 
-    def in_period(self, row: Row, prefix: str) -> tuple[float, str]:
+    def in_period(self, row: Row, prefix: str = "") -> tuple[float, str]:
         confidence = float(np.nan_to_num(row[f"{prefix}confidence"].value))
         return confidence, percent(confidence)
 
     def page_columns(self) -> list[str]:
-        return [*super().page_columns(), *({"later_confidence"} & self.columns.keys())]
+        shown = super().page_columns()
+        return [*shown[:-1], "later_confidence", "held"] if "held" in shown else shown
 
     def meanings(self) -> Meanings:
         return super().meanings() | _MEANINGS

@@ -1,34 +1,52 @@
-"""What the jobs that beat chance share: their data, their bundles, and the check on later sales."""
+"""What the jobs that beat chance share: which rows they list, and the check on later sales."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from utilmine.api import sales
 from utilmine.api.question import Question
 from utilmine.api.run import Run
-from utilmine.bundles.chance import MARGIN, expected_supports
-from utilmine.bundles.scores import ItemsetScores
+from utilmine.bundles import held
+from utilmine.bundles.capping import Spending
+from utilmine.bundles.scores import DistinctItemsets, ItemsetScores
 from utilmine.bundles.search import Bundles, BundleSearch
+from utilmine.bundles.within import expected_supports
 from utilmine.data.baskets import Baskets
-from utilmine.data.calendar import before_and_from
+from utilmine.data.database import Database
 from utilmine.data.money import Amounts
+from utilmine.data.patterns import ITEM_BITS, PatternArrays
 from utilmine.data.runs import run_sums
 from utilmine.data.summary import counted
 from utilmine.errors import UsageError
-from utilmine.options.query import Query
-from utilmine.options.rules import DEFAULT_BUNDLE_LENGTH, LONGEST_BUNDLE, BundleOptions
-from utilmine.results.report.document import Sentences, Strong
-from utilmine.results.report.figures import Bar, Figure, entry_of, which_rows
+from utilmine.options.rules import DEFAULT_BUNDLE_LENGTH, LONGEST_BUNDLE, BundleOptions, RuleOptions
+from utilmine.reading.request import fold
+from utilmine.results.report.document import Sentences, Strong, rounded
+from utilmine.results.report.figures import Bar, Entry, Figure, entry_of, which_rows
 from utilmine.results.report.glossary import Meanings
 from utilmine.results.report.presentation import Presentation
-from utilmine.results.table import Column, PatternTable
+from utilmine.results.table import Column, Columns, Labels, PatternTable
 from utilmine.results.view import Row
-from utilmine.runtime.jit import Floats, Ints
+from utilmine.runtime.jit import Floats, Ints, Marks
 from utilmine.search import admission
-from utilmine.search.driver import Driver, Stop
-from utilmine.search.ranking import shortest_first, top_rows
+from utilmine.search.driver import Stop
+from utilmine.search.ranking import disjoint_rows, shortest_first, top_rows
+
+
+@dataclass(frozen=True)
+class ShopFacts:
+    charges: tuple[sales.Charge, ...]  # Those that were left out, the largest first.
+    later_baskets: int  # How many were kept back for checking.
+    dominant_items: tuple[str, ...] = ()  # Each has nearly all the money of a listed bundle.
+
+
+def rule_options(run: Run) -> RuleOptions:
+    options = run.settings(RuleOptions)
+    if options.per_item and options.given:
+        raise UsageError("Give `per_item` or `given`, not both.")
+    return options
 
 
 def bundle_length(run: Run, implied: int | None = None) -> int:
@@ -45,42 +63,87 @@ def bundle_length(run: Run, implied: int | None = None) -> int:
     return length
 
 
-def read_periods(run: Run, drops_excluded: bool = True) -> tuple[Baskets, Baskets | None]:
-    """The baskets to mine; and under `test_from`, the later ones."""
-    test_from = run.settings(BundleOptions).test_from
-    data = run.read(Baskets, needs=("time",) if test_from else (), uses=("customer",))
-    if drops_excluded and len(excluded := admission.named_items(run.asked, data.catalog)[1]):
-        data = data.only_entries(~np.isin(data.items, excluded))
-        data = data.take(np.flatnonzero(np.diff(data.offsets)))
-        if not len(data):
-            raise UsageError("`exclude` leaves nothing to mine.")
-    if not test_from:
-        return data, None
-    earlier, later = map(np.flatnonzero, before_and_from(data, test_from, "`test_from`"))
-    if undated := len(data) - len(earlier) - len(later):
-        run.notes.append(f"Left out: {counted(undated, 'basket')} without a time.")
-    return data.take(earlier), data.take(later)
-
-
-def find_bundles(
-    run: Run, data: Baskets, query: Query, driver: Driver, cap: int | None = None
-) -> Bundles:
-    """Those that pass the query's limits and any lower `cap`, shortest first."""
+def find_bundles(question: Question, data: Baskets, length: int) -> tuple[Bundles, Spending]:
+    """Those that pass the query's limits, shortest first. Some time is left for their money."""
+    run, query, driver = question.run, question.query, question.driver.before_reserve()
+    groupings = [groups for groups in sales.groupings(run, data) if np.ptp(groups)]
     with run.timing("search"):
-        search = BundleSearch(data, run.settings(BundleOptions), int(query.min_support), driver)
-        found = search.run(cap or query.max_length or LONGEST_BUNDLE)
-    itemsets, included = found.itemsets, admission.named_items(query, data.catalog)[0]
-    passes = run_sums(np.isin(itemsets.tokens, included), itemsets.offsets) == len(included)
-    passes &= itemsets.lengths >= query.min_length
-    if query.has_minimum:
-        bar = admission.Bar.at(query.minimum(data.scale, data.positive_total), average=False)
-        passes &= admission.admitted(itemsets, bar, admission.Criteria.of(query, data.longest))
+        options = run.settings(BundleOptions)
+        search = BundleSearch(data, groupings, options, int(query.min_support), driver)
+        found = search.run(length)
+    itemsets = found.itemsets
+    passes = within_limits(question, itemsets) & (itemsets.lengths >= query.min_length)
     if not itemsets.size and found.exact_up_to is None:
         run.notes.append(
             "Nothing beats chance here: no items meet more often than their sales explain."
         )
     rows = shortest_first(itemsets, driver.threads)
-    return found.take(rows[passes[rows]])
+    return found.take(rows[passes[rows]]), search.spending
+
+
+def within_limits(question: Question, patterns: PatternArrays) -> Marks:
+    """Which patterns pass `include`, any minimum utility, and `across`."""
+    query, data = question.query, question.data
+    assert isinstance(data, Database)
+    items, included = patterns.tokens & ITEM_BITS, admission.named_items(query, data.catalog)[0]
+    passes = run_sums(np.isin(items, included), patterns.offsets) == len(included)
+    if query.has_minimum:
+        bar = admission.Bar.at(query.minimum(data.scale, data.positive_total), average=False)
+        passes &= admission.admitted(patterns, bar, admission.Criteria.of(query, data.longest))
+    if column := question.run.reading.across:
+        rows = np.arange(patterns.size).repeat(patterns.lengths)
+        keys = np.sort(rows << 32 | _label_numbers(data, column)[items])
+        passes[rows[1:][keys[1:] == keys[:-1]]] = False
+    return passes
+
+
+def _label_numbers(data: Database, column: str) -> Ints:
+    """Items with one value in that column share a number. One with a blank shares none."""
+    labels = data.item_labels
+    if not labels or fold(labels.header) != fold(column):
+        raise UsageError(f"The data has no values of {column!r}. Give `across` when reading.")
+    firsts: dict[str | int, int] = {}
+    values = (labels.by_id.get(item, code) for code, item in enumerate(data.catalog.ids))
+    return np.array([firsts.setdefault(value, len(firsts)) for value in values], np.int64)
+
+
+def each_item_once(question: Question, patterns: PatternArrays, ranked: Ints, noun: str) -> Ints:
+    """Without the rows that share an item with a better one, unless `overlap` keeps them."""
+    run, catalog = question.run, question.data.overview.catalog
+    if run.settings(BundleOptions).overlap:
+        return ranked
+    is_exclusive = np.ones(len(catalog), bool)
+    is_exclusive[admission.named_items(question.query, catalog)[0]] = False
+    rows = disjoint_rows(patterns, ranked, is_exclusive)
+    if skipped := len(ranked) - len(rows):
+        which = f"{counted(skipped, noun)} with an item of a better one"
+        run.notes.append(f"Left out: {which}. `overlap=True` keeps them.")
+    return rows
+
+
+def chosen_rules(question: Question, rules: PatternArrays, ranked: Ints, noun: str) -> Ints:
+    """The best of each item or suggestion, under `per_item` or `given`; or else each item once."""
+    options = question.run.settings(RuleOptions)
+    if not options.given and not options.per_item:
+        return each_item_once(question, rules, ranked, noun)
+    if cart := [*map(question.data.overview.catalog.find_one, options.given)]:
+        ranked = ranked[_completes(rules, cart)[ranked]]
+    side = rules.take(ranked).sides()[1 if cart else 0]
+    return ranked[_places_in_groups(DistinctItemsets().number(side)) < (options.per_item or 1)]
+
+
+def _completes(rules: PatternArrays, cart: list[int]) -> Marks:
+    """Which rules have their whole antecedent in the cart, and none of their consequent."""
+    sides = rules.part_offsets()
+    in_cart = run_sums(np.isin(rules.tokens & ITEM_BITS, cart), sides)
+    return (in_cart[::2] == np.diff(sides)[::2]) & (in_cart[1::2] == 0)
+
+
+def _places_in_groups(groups: Ints) -> Ints:
+    """For each element, how many before it are of its group."""
+    order, places = groups.argsort(kind="stable"), np.empty_like(groups)
+    places[order] = np.arange(len(groups)) - groups[order].searchsorted(groups[order])
+    return places
 
 
 def stop_at(run: Run, exact_up_to: int | None, noun: str) -> Stop | None:
@@ -104,7 +167,9 @@ def checked_later(run: Run, table: PatternTable, later: Baskets | None) -> Patte
     utilities, supports = scores(itemsets)
     expected = np.full(len(table), np.nan)
     short = np.flatnonzero(itemsets.lengths <= LONGEST_BUNDLE)
-    expected[short] = expected_supports(later, itemsets.take(short), run.threads)
+    expected[short] = expected_supports(
+        later, itemsets.take(short), sales.groupings(run, later), run.threads
+    )
     columns: dict[str, Column] = {
         "later_support": supports,
         "later_expected": expected,
@@ -113,29 +178,58 @@ def checked_later(run: Run, table: PatternTable, later: Baskets | None) -> Patte
     if table.kind.is_rule:
         with np.errstate(invalid="ignore"):
             columns["later_confidence"] = supports / scores(table.patterns.sides()[0])[1]
-    held, checked = _held_later(columns)
-    if checked:
-        run.notes.append(
-            f"In the {counted(len(later), 'later basket')}, {held:,} of these {checked:,} "
-            "stayed above chance by over a tenth."
-        )
-    shown = (*table.shown, "later_support", "later_expected")
-    return replace(table, own_columns={**table.own_columns, **columns}, shown=shown)
+    return with_later(run, table, columns, len(later))
 
 
-def _held_later(columns: dict[str, Any]) -> tuple[int, int]:
-    """How many rows held, and how many were short enough to be checked."""
-    supports, expected = columns["later_support"], columns["later_expected"]
-    return int((supports > MARGIN * expected).sum()), int(np.isfinite(expected).sum())
+def with_later(run: Run, table: PatternTable, later: Columns, baskets: int) -> PatternTable:
+    """With those later figures, and each row's verdict."""
+    earlier: Any = table.own_columns.get("expected")
+    strengths = 1.0 if earlier is None else table.patterns.supports / earlier
+    supports, expected = (np.asarray(later[f"later_{name}"]) for name in ("support", "expected"))
+    verdicts = Labels(held.verdicts(supports, expected, strengths), held.VERDICTS)
+    if len(table):
+        run.notes.append(f"In the {counted(baskets, 'later basket')}, {''.join(_tally(verdicts))}")
+    columns = {**table.own_columns, **later, "held": verdicts}
+    shown = (*table.shown, "later_support", "later_expected", "held")
+    return replace(table, own_columns=columns, shown=shown)
+
+
+def _tally(verdicts: Labels) -> tuple[str, str]:
+    """How many held, and then what became of the others."""
+    counts = np.bincount(verdicts.codes, minlength=len(held.VERDICTS))
+    others = {
+        held.NO: " {:,} did not.",
+        held.TOO_FEW: " For {:,} there were too few later baskets to say.",
+        held.NOT_CHECKED: f" With over {LONGEST_BUNDLE} items, {{:,}} went unchecked.",
+    }
+    rest = "".join(text.format(counts[code]) for code, text in others.items() if counts[code])
+    return f"{counts[held.YES]:,} of {counts.sum():,} held.", rest
+
+
+def roughly(expected: float) -> str:
+    return f"about {expected:,.0f}" if expected >= 1 else "fewer than one"
 
 
 _MEANINGS = {
     "expected": (
         "By chance",
         "How many baskets would have all these items by chance, given how well each part sells "
-        "and how large the baskets are.",
+        "in each month and how large the baskets are.",
     ),
-    "extra": ("Beyond chance", "What it earned in the baskets that chance does not explain."),
+    "extra": (
+        "Beyond chance",
+        "What it earned in the baskets that chance does not explain, with its two largest "
+        "customers capped.",
+    ),
+    "capped_utility": (
+        "Earned, capped",
+        "What it earned, with its two largest customers counted at the amount of the third.",
+    ),
+    "held": (
+        "Held later",
+        "Yes if it was clearly above chance in the sales kept for checking, no if it clearly fell "
+        "short, and too few if they cannot tell.",
+    ),
     "later_support": ("Later baskets", "How many of the baskets kept for checking have it."),
     "later_expected": ("Later by chance", "How many of the later baskets would have it by chance."),
     "later_utility": ("Later earned", "What it earned in the later baskets."),
@@ -146,32 +240,31 @@ class ShopPresentation(Presentation):
     """Adds the check on later baskets to a job's own findings and figures."""
 
     is_association = True
+    facts: ShopFacts
     period_measure: tuple[str, str]  # Of `in_period`: its axis, and its definition.
 
-    def in_period(self, row: Row, prefix: str) -> tuple[float, str]:
+    def in_period(self, row: Row, prefix: str = "") -> tuple[float, str]:
         """How strong a row is, as a bar's length and text. Later columns have a `prefix`."""
-        raise NotImplementedError
+        support, expected = (row[prefix + name].value for name in ("support", "expected"))
+        times = support / expected if expected else 0.0
+        return times, f"{rounded(times)}×"
 
     @property
     def subtitle(self) -> str:
-        return counted(self.data.rows, "earlier basket" if self._is_checked else "basket")
+        return counted(self.data.rows, f"earlier {self.noun}" if self._is_checked else self.noun)
 
     @property
     def _is_checked(self) -> bool:
-        return "later_support" in self.columns
+        return "held" in self.columns
 
     def meanings(self) -> Meanings:
         return super().meanings() | _MEANINGS
 
     def said(self) -> Sentences:
         yield from super().said()
-        held, checked = _held_later(self.columns) if self._is_checked else (0, 0)
-        if checked:
-            yield (
-                Strong(f"{held:,} of {checked:,} held up later."),
-                " In the baskets that were kept back from the search, they were still over a "
-                "tenth above chance.",
-            )
+        if self.rows and isinstance(verdicts := self.columns.get("held"), Labels):
+            confirmed, others = _tally(verdicts)
+            yield "In the later baskets, which the search never saw, ", Strong(confirmed), others
 
     def why_none_exist(self) -> Sentences:
         if "expected" not in self.columns:
@@ -188,12 +281,16 @@ class ShopPresentation(Presentation):
             (value, text), support = self.in_period(row, prefix), row[f"{prefix}support"]
             return Bar(value, f"{text} ({support.text})" if support.value else "none", series)
 
+        def entry(row: Row) -> Entry:
+            bars = [bar(row, "", "Earlier"), bar(row, "later_", "Later")]
+            return entry_of(row, bars, f"Held: {row['held'].text}")
+
         axis, measure = self.period_measure
         if self._is_checked:
             yield Figure(
                 "Did it hold later?",
-                f"{measure}. The number of baskets is in brackets. {which_rows(self, rows)}",
+                f"{measure}. In brackets is the number of {self.noun}s. {which_rows(self, rows)}",
                 axis,
-                [entry_of(r, [bar(r, "", "Earlier"), bar(r, "later_", "Later")]) for r in rows],
+                [*map(entry, rows)],
                 (("Earlier", "main"), ("Later", "other")),
             )

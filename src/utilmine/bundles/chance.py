@@ -10,12 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from utilmine.bundles.scores import DistinctItemsets
 from utilmine.data.baskets import Baskets
+from utilmine.data.factorials import log_factorials
 from utilmine.data.money import Amounts
-from utilmine.data.patterns import Occurrences, PatternArrays
-from utilmine.itemsets.evaluate import Evaluator
-from utilmine.runtime.jit import Codes, Floats, Ints, helper, kernel
+from utilmine.runtime.jit import Codes, Floats, Ints, Marks, helper, kernel
 
 # Expected supports are raised by this factor before testing, to cover the model's misfit.
 MARGIN = 1.1
@@ -24,7 +22,12 @@ WHOLE, REST = 0, 1
 Profiles = NDArray[np.uint32]
 
 _NEGLIGIBLE = 1e-17
-_SUBSETS_AT_ONCE = 1 << 18
+
+
+def band_of_sizes(largest: int) -> Ints:
+    """Sizes from 0 to 8 are each a band. After that, the cube of the size doubles with each."""
+    cubes = np.append(np.arange(8) ** 3, 512 << np.arange(54))
+    return cubes.searchsorted(np.arange(largest + 1) ** 3)
 
 
 class Bands(NamedTuple):
@@ -36,10 +39,7 @@ class Bands(NamedTuple):
 
     @classmethod
     def of(cls, data: Baskets) -> "Bands":
-        sizes, largest = np.diff(data.offsets), data.longest
-        # Sizes up to 8 are each a band. After that, the cube of the size doubles with each band.
-        cubes = np.append(np.arange(1, 8) ** 3, 512 << np.arange(54))
-        bands = cubes.searchsorted(np.arange(largest + 1) ** 3)
+        sizes, bands = np.diff(data.offsets), band_of_sizes(data.longest)
         used, counts = np.unique(bands[sizes], return_counts=True)
         return cls(sizes, used.searchsorted(bands), 1 / counts)
 
@@ -100,42 +100,16 @@ def beats_chance(support: int, expected: float, log_level: float, factorials: Fl
     return log_first <= log_level and log_first + math.log(total) <= log_level
 
 
-def expected_supports(data: Baskets, itemsets: PatternArrays, threads: int) -> Floats:
-    """For itemsets of a few items each, which need not occur in this data."""
-    bands, expected, lengths = Bands.of(data), np.zeros(itemsets.size), itemsets.lengths
-    for length in np.unique(lengths).tolist():
-        rows, step = np.flatnonzero(lengths == length), _SUBSETS_AT_ONCE >> length
-        for batch in np.split(rows, range(step, len(rows), step)):
-            items = itemsets.take(batch).tokens.reshape(-1, length)
-            distinct, subsets = DistinctItemsets(), np.zeros((len(batch), 1 << length), np.int64)
-            for mask in range(1, (1 << length) - 1):
-                picked = items[:, mask >> np.arange(length) & 1 == 1]
-                subsets[:, mask] = distinct.number(PatternArrays.of_rows(picked))
-            found = _occurrences(data, distinct.itemsets(), threads)
-            profiles, sums = bands.blank_profiles(len(distinct)), np.empty(len(batch))
-            supports = np.diff(found.offsets)
-            _expect(found, distinct.itemsets().lengths, supports, bands, subsets, profiles, sums)
-            expected[batch] = sums
-    return expected
-
-
-def _occurrences(data: Baskets, itemsets: PatternArrays, threads: int) -> Occurrences:
-    evaluator = Evaluator(data, itemsets, threads)
-    return evaluator.occurrences(data, evaluator.score(data)[1])
+def beating_chance(supports: Ints, expected: Floats, log_level: float) -> Marks:
+    """`beats_chance`, for many patterns."""
+    passes, factorials = np.empty(len(supports), bool), log_factorials(int(supports.max(initial=0)))
+    _mark_beating(supports.copy(), expected.copy(), log_level, factorials, passes)
+    return passes
 
 
 @kernel
-def _expect(
-    found: Occurrences,
-    lengths: Ints,
-    supports: Ints,
-    bands: Bands,
-    subsets: Ints,
-    profiles: Profiles,
-    expected: Floats,
+def _mark_beating(
+    supports: Ints, expected: Floats, log_level: float, factorials: Floats, passes: Marks
 ) -> None:
-    for row in range(len(lengths)):
-        baskets = found.rows[found.offsets[row] : found.offsets[row + 1]]
-        fill_profile(profiles[row], bands, baskets, lengths[row])
-    for row in range(len(expected)):
-        expected[row] = expected_support(subsets[row], profiles, supports, bands)
+    for row in range(len(passes)):
+        passes[row] = beats_chance(supports[row], expected[row], log_level, factorials)

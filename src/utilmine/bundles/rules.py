@@ -54,6 +54,10 @@ class Rules(NamedTuple):
     def confidences(self) -> Floats:
         return self.patterns.supports / self.antecedent_supports
 
+    @property
+    def consequent_lengths(self) -> Ints:
+        return np.diff(self.patterns.part_offsets())[1::2].copy()
+
     def take(self, rows: Ints) -> "Rules":
         return Rules._make(each.take(rows) for each in self)
 
@@ -62,8 +66,7 @@ class Rules(NamedTuple):
 
         The splits of one itemset must be as a `Splitter` makes them: by descending antecedent.
         """
-        consequent_lengths = np.diff(self.patterns.part_offsets())[1::2]
-        keys = (consequent_lengths, self.itemsets, -self.confidences, -scores)
+        keys = (self.consequent_lengths, self.itemsets, -self.confidences, -scores)
         return len(scores) - 1 - np.lexsort([key[::-1] for key in keys])
 
     def top_by_utility(self, top: int | None, ties: bool) -> Ints:

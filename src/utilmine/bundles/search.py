@@ -1,23 +1,28 @@
 """Finding every bundle, one length at a time.
 
 Each subset of a bundle is a bundle, so as in Apriori a candidate is two bundles that differ in
-their last item. Items are ranked rarest first, which keeps the lists of baskets short.
+their last item. Items are ranked rarest first, which keeps the lists of baskets short. Chance within
+months or other groups can only raise what is expected, so it is worked out last, for the few sets
+that beat chance over all the baskets.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from utilmine.bundles.capping import Spending
 from utilmine.bundles.chance import (
     WHOLE,
     Bands,
     Profiles,
+    beating_chance,
     beats_chance,
     expected_support,
     fill_profile,
     log_level,
 )
+from utilmine.bundles.within import ChanceWithin
 from utilmine.data.baskets import Baskets
 from utilmine.data.entries import DROPPED
 from utilmine.data.factorials import log_factorials
@@ -25,7 +30,7 @@ from utilmine.data.patterns import PatternArrays
 from utilmine.data.runs import offsets_of, stretches
 from utilmine.data.sorting import KEYED, seek, sort_keyed
 from utilmine.errors import InputError, LimitError
-from utilmine.itemsets.index import ItemIndex, build_index, keep_containing
+from utilmine.itemsets.index import ItemIndex, build_index, keep_containing, list_containing
 from utilmine.options.rules import BundleOptions
 from utilmine.runtime.jit import Codes, Floats, Ints, Records, helper, kernel, record, signed
 from utilmine.runtime.threads import in_order
@@ -102,8 +107,15 @@ class _Found(NamedTuple):
 
 
 class BundleSearch:
+    """Each of the `groupings` has a group for every basket, such as its month."""
+
     def __init__(
-        self, data: Baskets, options: BundleOptions, min_support: int, driver: Driver
+        self,
+        data: Baskets,
+        groupings: Sequence[Ints],
+        options: BundleOptions,
+        min_support: int,
+        driver: Driver,
     ) -> None:
         self._options, self._driver, self._min_support = options, driver, min_support
         supports, customers = data.item_totals[1], data.tags.get("customer")
@@ -120,21 +132,27 @@ class BundleSearch:
         factorials = log_factorials(int(supports.max()))
         self._shop = _Shop(ranked.offsets, ranked.items, index, buyers, bands, factorials)
         self._customer_count = len(customers.names) if customers else 0
+        self.spending = Spending(index, ranks, buyers, self._customer_count)
+        self._within = ChanceWithin(index, bands, groupings) if groupings else None
         roots, childless = np.full(len(codes), -1), np.zeros(len(codes) + 1, np.int64)
         self._tree = _Tree(roots, own, childless, supports[codes], bands.blank_profiles(len(codes)))
         _profile_items(index, bands, self._tree.profiles)
         self._count = 0
 
     def run(self, max_length: int) -> Bundles:
-        parents, paths = slice(0, len(self._codes)), self._codes.reshape(-1, 1)
+        parents, paths = slice(0, len(self._codes)), self._tree.items.reshape(-1, 1)
         results, exact_up_to = [], None
         for length in range(2, max_length + 1):
             found, is_whole = self._extend_all(parents, length, is_last=length == max_length)
             bundles = found.bundles
-            paths = np.column_stack(
-                [paths[bundles["parent"] - parents.start], self._codes[bundles["item"]]]
-            )
-            results.append(_in_item_order(paths, found))
+            paths = np.column_stack([paths[bundles["parent"] - parents.start], bundles["item"]])
+            if self._within and len(bundles):
+                rows, is_judged = self._beating_within(self._within, bundles, paths)
+                self._count -= len(bundles) - len(rows)
+                profiles = found.profiles[rows] if len(found.profiles) else found.profiles
+                found = _Found(bundles := bundles[rows], found.parts[rows], profiles)
+                paths, is_whole = paths[rows], is_whole and is_judged
+            results.append(_in_item_order(self._codes[paths], found))
             if not is_whole:
                 exact_up_to = length - 1
             if not is_whole or not len(bundles) or length == max_length:
@@ -145,6 +163,20 @@ class BundleSearch:
         return Bundles._make(
             [PatternArrays.joined(itemsets), *map(np.concatenate, columns), exact_up_to]
         )
+
+    def _beating_within(
+        self, within: ChanceWithin, bundles: Records, paths: Codes
+    ) -> tuple[Ints, bool]:
+        """Raise their `expected`. Return the rows that still pass, and whether all were judged."""
+        done = 0
+        for batch in within.in_batches(paths, self._driver.threads):
+            expected = bundles["expected"][done : (done := done + len(batch))]
+            np.maximum(expected, batch, out=expected)
+            if self._driver.is_out_of_time():
+                break
+        level = log_level(self._options.alpha, self._item_count, paths.shape[1])
+        passes = beating_chance(bundles["support"][:done], bundles["expected"][:done], level)
+        return np.flatnonzero(passes), done == len(bundles)
 
     def _extend_all(self, parents: slice, length: int, is_last: bool) -> tuple[_Found, bool]:
         """The bundles of that length, and whether there was time to find them all."""
@@ -259,7 +291,9 @@ def _extend_parents(
             expected = expected_support(scratch.subsets, tree.profiles, tree.supports, shop.bands)
             if not beats_chance(most, expected, test.log_level, shop.factorials):
                 continue
-            listed = listed or _list_baskets(shop.by_item, scratch, last)
+            listed = listed or list_containing(
+                shop.by_item, scratch.path[:last], scratch.baskets[0], scratch.sums[1]
+            )
             support = _keep_containing(shop.by_item, candidate.key, scratch, 0, listed, 1)
             if support >= test.min_support and beats_chance(
                 support, expected, test.log_level, shop.factorials
@@ -326,18 +360,6 @@ def _list_siblings(tree: _Tree, node: int, scratch: _Scratch) -> int:
     for place in range(count):
         candidate = scratch.candidates[place]
         candidate.key, candidate.tie = tree.items[node + 1 + place], tree.supports[node]
-    return count
-
-
-@helper
-def _list_baskets(index: ItemIndex, scratch: _Scratch, length: int) -> int:
-    """Put the baskets that hold that many first items of the path in row 0, and count them."""
-    start, stop = index.starts[scratch.path[0]], index.starts[scratch.path[0] + 1]
-    count = stop - start
-    for place in range(count):
-        scratch.baskets[0, place] = index.baskets[start + place]
-    for item in scratch.path[1:length]:
-        count = _keep_containing(index, signed(item), scratch, 0, count, 0)
     return count
 
 

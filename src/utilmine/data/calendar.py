@@ -10,7 +10,7 @@ from utilmine.errors import InputError, UsageError
 from utilmine.runtime.jit import Codes, Ints, Marks
 
 DAY = 86_400_000_000  # In microseconds.
-CALENDAR_PARTS = ("hour", "weekday", "month", "quarter", "year")
+CALENDAR_PARTS = ("hour", "weekday", "week", "month", "quarter", "year")
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
@@ -38,18 +38,33 @@ class Moments(NamedTuple):
 
 
 def calendar_groups(times: Tags, part: str) -> Tags:
-    """Groups in time order, named like 09, Monday, 2024-01, 2024-Q1 and 2024."""
+    """Groups in time order, named like 09, Monday, 2024-W05, 2024-01, 2024-Q1 and 2024."""
     hours, days, months = (times.names.astype(f"datetime64[{u}]").astype(int) for u in "hDM")
     spell: Any
     numbers, spell = {
         "hour": (hours % 24, "{:02}".format),
         "weekday": ((days + 3) % 7, _WEEKDAYS.__getitem__),  # 1970 began on a Thursday.
+        "week": ((days + 3) // 7, _iso_week),
         "month": (months, lambda month: f"{1970 + month // 12}-{month % 12 + 1:02}"),
         "quarter": (months // 3, lambda quarter: f"{1970 + quarter // 4}-Q{quarter % 4 + 1}"),
         "year": (months // 12, lambda year: str(1970 + year)),
     }[part]
     distinct, codes = np.unique(numbers, return_inverse=True)
     return Tags([*map(spell, distinct.tolist())], np.append(codes, -1)[times.codes], header=part)
+
+
+def _iso_week(week: int) -> str:
+    """Weeks count from the first of 1970. Each is of the year that has its Thursday."""
+    thursday = np.datetime64(7 * week, "D")
+    year = thursday.astype("datetime64[Y]")
+    return f"{year}-W{(thursday - year).astype(int) // 7 + 1:02}"
+
+
+def months_of(data: Database) -> Ints:
+    """Each row's month, as a group's code. Without a date, that is -1."""
+    if "time" not in data.tags:
+        return np.full(len(data), -1)
+    return calendar_groups(data.tags["time"], "month").codes
 
 
 def groups_of(data: Database, name: str | None) -> Tags:

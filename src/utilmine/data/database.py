@@ -33,6 +33,13 @@ class Tags(NamedTuple):
         return str(self.names[int(code)])
 
 
+class ItemLabels(NamedTuple):
+    """A column that describes items, such as their category: its value by item id, if not blank."""
+
+    header: str
+    by_id: Mapping[str, str]
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Database(ABC):
     """Row `i` is entries `offsets[i]:offsets[i + 1]`, each worth `value / 10**scale`."""
@@ -49,6 +56,7 @@ class Database(ABC):
     # By role: "id", "customer", "group", "time" and "moment"; and "keep" with a number for each
     # further column. Without ids, rows count from 1.
     tags: Mapping[str, Tags] = field(default_factory=dict, kw_only=True)
+    item_labels: ItemLabels | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -113,7 +121,7 @@ class Database(ABC):
 
     def bare(self) -> Self:
         """Without names and ids, which a search does not need."""
-        return replace(self, catalog=Catalog.of_size(len(self.catalog)), tags={})
+        return replace(self, catalog=Catalog.of_size(len(self.catalog)), tags={}, item_labels=None)
 
     def excerpt(self, entries: Ints, offsets: Ints) -> Self:
         """Some ascending entries of a bare database, as rows that each lie in one of its own."""

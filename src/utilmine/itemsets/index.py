@@ -15,6 +15,7 @@ from utilmine.runtime.jit import (
     helper,
     kernel,
     record,
+    signed,
     unsigned,
 )
 
@@ -96,6 +97,25 @@ def _keep_containing(
     index: ItemIndex, item: int, baskets: Codes, sums: Ints, kept_baskets: Codes, kept_sums: Ints
 ) -> int:
     return keep_containing(index, item, baskets, sums, kept_baskets, kept_sums)
+
+
+@helper
+def list_containing(index: ItemIndex, items: Codes, baskets: Codes, sums: Ints) -> int:
+    """List the baskets that hold all the items, with their summed values, and count them."""
+    rarest, count = 0, len(index.baskets) + 1
+    for item in items:
+        if index.starts[signed(item) + 1] - index.starts[item] < count:
+            rarest, count = signed(item), index.starts[signed(item) + 1] - index.starts[item]
+    own_baskets, values = (
+        index.baskets[index.starts[rarest] :],
+        index.values[index.starts[rarest] :],
+    )
+    for place in range(count):
+        baskets[place], sums[place] = own_baskets[place], values[place]
+    for item in items:
+        if item != rarest:
+            count = keep_containing(index, signed(item), baskets[:count], sums, baskets, sums)
+    return count
 
 
 @helper

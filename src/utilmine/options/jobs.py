@@ -97,7 +97,7 @@ _ITEMSETS = f"{_QUERY} measure closed maximal min_lift min_all_confidence"
 _ORDER = "max_gap max_span no_repeats"
 _RULES = f"{_QUERY} measure max_antecedent max_consequent min_confidence"
 _APPROXIMATE = "approximate sampler verify slack epsilon delta"
-_CHANCE = "alpha min_customers test_from"
+_CHANCE = "alpha min_customers within across keep_charges overlap test_from"
 _RUNNING = "output max_patterns time_limit threads progress"
 _SEARCHING = f"{_RUNNING} unsorted partitioned cluster"
 
@@ -106,7 +106,7 @@ _DECLARED = [
         "mine_bundles",
         "bundles",
         "Which items earn more together than chance explains?",
-        _takes(f"{_QUERY} {_CHANCE} overlap {_RUNNING}", BundleOptions),
+        _takes(f"{_QUERY} {_CHANCE} {_RUNNING}", BundleOptions),
     ),
     Call(
         "mine_rules",
@@ -115,6 +115,17 @@ _DECLARED = [
         _takes(
             f"{_RULES} min_utility_confidence min_antecedent_utility per_item given {_CHANCE} "
             f"{_RUNNING} unsorted cluster",
+            BundleOptions,
+            RuleOptions,
+        ),
+    ),
+    Call(
+        "mine_follow_ups",
+        "follow-ups",
+        "What do customers go on to try, more often than chance explains?",
+        _takes(
+            "top ties min_utility min_share min_support include exclude min_confidence per_item "
+            f"given {_CHANCE} {_RUNNING}",
             BundleOptions,
             RuleOptions,
         ),
@@ -177,8 +188,8 @@ _DECLARED = [
         _takes("taxonomy step output time_limit threads progress"),
         gives_rows=False,
     ),
-    Call("read_baskets", "", "", _takes("taxonomy group keep")),
-    Call("read_sequences", "", "", _takes("step group keep")),
+    Call("read_baskets", "", "", _takes("taxonomy group keep across")),
+    Call("read_sequences", "", "", _takes("step group keep across")),
 ]
 CALLS = {call.function: call for call in _DECLARED}
 JOBS = {call.command: call for call in CALLS.values() if call.command}

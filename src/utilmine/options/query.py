@@ -128,5 +128,5 @@ class ExplainOptions(OptionGroup):
     )
     by: str | None = option(
         COLUMN,
-        "A row for each value of this column, or each hour, weekday, month, quarter or year.",
+        "A row for each value of this column, or each hour, weekday, week, month, quarter or year.",
     )

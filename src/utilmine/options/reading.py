@@ -94,13 +94,16 @@ class ReadOptions(OptionGroup):
     )
     step: str | None = option(TEXT, "Make one step of each hour, day, week or month.", "1d")
     group: str | None = option(
-        COLUMN, "The basket's group: a column, or hour, weekday, month, quarter or year."
+        COLUMN, "The basket's group: a column, or hour, weekday, week, month, quarter or year."
     )
     keep: tuple[str, ...] = option(
         COLUMNS, "A column of whole baskets, to keep for a later `where`, `by` or `group`."
     )
     level: tuple[str, ...] = option(
         COLUMNS, "Mine these categories in place of the items. Several, finest first, mix levels."
+    )
+    across: str | None = option(
+        COLUMN, "Only patterns whose items all differ in this column, such as their category."
     )
     taxonomy: Any = option(
         anything("Source", "TABLE"), "Lines of child,parent: mine items and categories together."

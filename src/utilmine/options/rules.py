@@ -1,4 +1,4 @@
-"""The options of bundles and of rules."""
+"""The options of bundles, rules and follow-ups."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from utilmine.options.declaration import OptionGroup, option
 from utilmine.options.values import (
+    COLUMNS,
     CONFIDENCE,
     COUNT,
     DATE,
@@ -23,9 +24,13 @@ DEFAULT_BUNDLE_LENGTH, LONGEST_BUNDLE = 4, 8
 class BundleOptions(OptionGroup):
     heading = "Beating chance"
 
-    alpha: float = option(PROBABILITY, "The chance of a false bundle to allow.", default=0.05)
+    alpha: float = option(PROBABILITY, "The chance of a false finding to allow.", default=0.05)
     min_customers: int = option(COUNT, "Bought by at least this many customers.", default=3)
-    overlap: bool = option(SWITCH, "Also those that share an item with a better bundle.")
+    overlap: bool = option(SWITCH, "Also those that share an item with a better one.")
+    within: tuple[str, ...] = option(
+        COLUMNS, "As with months, allow for chance in each store or such, or hour, weekday or week."
+    )
+    keep_charges: bool = option(SWITCH, "Take postage, fees and the like for products.")
     test_from: date | None = option(DATE, "Mine the baskets before this date; check on the rest.")
 
 

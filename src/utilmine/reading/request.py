@@ -34,6 +34,7 @@ _OPTIONS = (
     "item",
     "name",
     "level",
+    "across",
     *NUMBER_ROLES,
 )
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Container, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -14,8 +14,13 @@ from utilmine.reading.request import ColumnRequest, fold
 from utilmine.reading.sources import Source, Workbook, open_source, paths_of
 from utilmine.reading.text import Text
 
-# A pattern's parts, each a list of ids; whether it is a rule; and whether it is about sequences.
-Saved = tuple[list[list[str]], bool, bool]
+
+class Saved(NamedTuple):
+    parts: list[list[str]]  # Of ids.
+    is_rule: bool
+    needs_steps: bool
+    is_follow_up: bool = False
+
 
 _SPMF_LINE = re.compile(r"(.*?)((?: #[A-Z]+: -?[\d.]+)+)\s*")
 _SPMF_ITEM = r'"(?:[^"\\]|\\.)*"|[^ {}]+'
@@ -49,12 +54,13 @@ def _patterns(source: Any) -> Iterator[Saved]:
 
 def _from_cell(cell: Any, columns: Container[str]) -> Saved:
     if "antecedent" in columns:
-        return parse_parts(cell, RULE_JOINER), True, "median_delay" in columns
+        sides = parse_parts(cell, RULE_JOINER)
+        return Saved(sides, True, "median_delay" in columns, "exposed" in columns)
     if isinstance(cell, str):
         parts = parse_parts(cell, STEP_JOINER)
-        return parts, False, len(parts) > 1
+        return Saved(parts, False, len(parts) > 1)
     has_steps = isinstance(cell[0], list)
-    return [[*map(str, part)] for part in (cell if has_steps else [cell])], False, has_steps
+    return Saved([[*map(str, part)] for part in (cell if has_steps else [cell])], False, has_steps)
 
 
 def _from_spmf(line: str) -> Saved:
@@ -67,8 +73,8 @@ def _from_spmf(line: str) -> Saved:
         else:
             parts[-1].append(json.loads(word) if word.startswith('"') else word)
     if is_rule:
-        return parts, True, " #CONF: " in fields
-    return (parts[:-1], False, True) if len(parts) > 1 else (parts, False, False)
+        return Saved(parts, True, " #CONF: " in fields)
+    return Saved(parts[:-1], False, True) if len(parts) > 1 else Saved(parts, False, False)
 
 
 def _uncut(cells: list[str], workbook: Workbook) -> list[str]:

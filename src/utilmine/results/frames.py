@@ -41,15 +41,17 @@ class Tabulator:
         # As lists, a rule could not be told from a sequence of two steps.
         as_text = self._as_text or self._kind.is_rule
         columns = {"pattern": self._patterns(table.patterns, "names", as_text)}
+        sides = {}
         if self._kind.is_rule:
-            for name, side in zip(
-                ("antecedent", "consequent"), table.patterns.sides(), strict=True
-            ):
-                columns[name] = self._patterns(side, "names", self._as_text, is_set=True)
+            sides = dict(zip(("antecedent", "consequent"), table.patterns.sides(), strict=True))
+        for name, side in sides.items():
+            columns[name] = self._patterns(side, "names", self._as_text, is_set=True)
         for name, column in table.columns().items():
             columns[name] = self._series(column)
             if name == "support" and self._catalog.named:
                 columns["item_ids"] = self._patterns(table.patterns, "ids", as_text)
+        for name, side in sides.items() if self._catalog.named else ():
+            columns[f"{name}_ids"] = self._patterns(side, "ids", self._as_text, is_set=True)
         return columns
 
     def _series(self, column: Column) -> Any:

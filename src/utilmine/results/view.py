@@ -149,6 +149,8 @@ def _cells(name: str, column: Column, scale: int) -> list[Cell]:
         return money_cells(column)
     if isinstance(column, Labels):
         return [Cell(quoted([column.names[code]])[0], code) for code in column.codes.tolist()]
+    if isinstance(column, Lists):  # Such as customers' ids, of which only the number is shown.
+        column = np.diff(column.offsets)
     assert isinstance(column, np.ndarray)
     unit = unit_of(name, column)
 

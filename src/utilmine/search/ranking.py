@@ -56,22 +56,24 @@ def distinct(patterns: PatternArrays) -> PatternArrays:
     return patterns.take(distinct_rows(patterns))
 
 
-def disjoint_rows(patterns: PatternArrays, rows: Ints, items: int) -> Ints:
-    """Those of some ranked rows that share no item with an earlier one that was kept."""
+def disjoint_rows(patterns: PatternArrays, rows: Ints, is_exclusive: Marks) -> Ints:
+    """Those of some ranked rows that share no exclusive item with an earlier one that was kept."""
     is_kept = np.zeros(len(rows), bool)
-    _mark_disjoint(patterns, rows, np.zeros(items, bool), is_kept)
+    _mark_disjoint(patterns, rows, is_exclusive, np.zeros_like(is_exclusive), is_kept)
     return rows[is_kept]
 
 
 @kernel
-def _mark_disjoint(patterns: PatternArrays, rows: Ints, is_used: Marks, is_kept: Marks) -> None:
+def _mark_disjoint(
+    patterns: PatternArrays, rows: Ints, is_exclusive: Marks, is_used: Marks, is_kept: Marks
+) -> None:
     for place, row in enumerate(rows):
         tokens = patterns.tokens[patterns.offsets[row] : patterns.offsets[row + 1]]
         is_kept[place] = True
         for token in tokens:
             is_kept[place] &= not is_used[token & ITEM_BITS]
         for token in tokens:
-            is_used[token & ITEM_BITS] |= is_kept[place]
+            is_used[token & ITEM_BITS] |= is_kept[place] and is_exclusive[token & ITEM_BITS]
 
 
 @kernel

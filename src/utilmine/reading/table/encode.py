@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from utilmine.data.baskets import Baskets, from_runs
-from utilmine.data.database import Database, Tags
+from utilmine.data.catalog import Catalog
+from utilmine.data.database import Database, ItemLabels, Tags
 from utilmine.data.entries import group_lines
 from utilmine.data.money import Amounts
 from utilmine.data.runs import offsets_of
@@ -21,6 +23,7 @@ from utilmine.reading.request import (
 from utilmine.reading.table import labels
 from utilmine.reading.table.choice import Choice
 from utilmine.reading.table.cleaning import clean
+from utilmine.reading.table.column import Column
 from utilmine.reading.table.levels import read_levels
 from utilmine.reading.table.table import Table
 from utilmine.reading.table.times import read_times, steps_of
@@ -103,7 +106,8 @@ def _sequences_of(table: Table, amounts: Amounts, options: ReadOptions, threads:
     first_steps = offsets_of(np.bincount(customers[line_of_step]))
     dates = times[codes[line_of_step]] if moments.scale is None else None
     steps = _grouped(table, options, amounts, numbers, threads)
-    return replace(Sequences.of_steps(steps, first_steps, dates), tags=tags)
+    sequences = Sequences.of_steps(steps, first_steps, dates)
+    return replace(sequences, tags=tags, item_labels=steps.item_labels)
 
 
 def _grouped(
@@ -113,9 +117,20 @@ def _grouped(
     taxonomy = None
     if len(options.level) > 1:
         catalog, items, taxonomy = read_levels(table, catalog, items, options)
+    item_labels = _item_labels(table["across"], catalog, items) if "across" in table else None
     table.columns.clear()  # Frees their memory for the grouping.
     offsets, items, values = group_lines(groups, items, amounts.units)
     data = from_runs(
         offsets, items, amounts._replace(units=values), catalog, table.summary, threads
     )
+    data = replace(data, item_labels=item_labels)
     return with_taxonomy(data, taxonomy, threads) if taxonomy else data
+
+
+def _item_labels(column: Column, catalog: Catalog, items: Codes) -> ItemLabels:
+    """An item whose lines disagree gets their commonest value."""
+    keys, names = labels.merge_spellings(column, ignore_case=True)
+    lines = pl.DataFrame({"item": items, "key": keys.take(column.codes)}).filter(pl.col("key") >= 0)
+    counts = lines.group_by(pl.all()).len().sort("len", "key", descending=[False, True])
+    by_id = {catalog.ids[item]: names[key] for item, key, _ in counts.iter_rows()}
+    return ItemLabels(column.header, by_id)

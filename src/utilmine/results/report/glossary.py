@@ -10,6 +10,8 @@ _MEANINGS = {
     "antecedent": ("If", "The items before the arrow."),
     "consequent": ("Then", "The items after the arrow."),
     "item_ids": ("Item ids", "The same pattern, with ids in place of names."),
+    "antecedent_ids": ("If, by id", "The ids of the items before the arrow."),
+    "consequent_ids": ("Then, by id", "The ids of the items after the arrow."),
     "length": ("Length", "How many items it has."),
     "utility": ("Earned", "What these items earned, and only these, in the {row}s with them all."),
     "average_utility": ("Earned per item", "What it earned, divided by its number of items."),
@@ -69,11 +71,11 @@ _OF_RULES = {
 }
 
 
-def common_meanings(document: Document) -> Meanings:
+def common_meanings(document: Document, notation: str) -> Meanings:
     """Of the columns that several jobs have."""
     entries = _MEANINGS | (_OF_SEQUENCES if document.data.has_steps else {})
     entries |= _OF_RULES if document.table.kind.is_rule else {}
-    words = {"row": document.noun, "Row": document.noun.title(), "notation": notation(document)}
+    words = {"row": document.noun, "Row": document.noun.title(), "notation": notation}
     words["delay_unit"] = document.origin.delay_unit and f", {document.origin.delay_unit}s"
     return {name: (a.format_map(words), b.format_map(words)) for name, (a, b) in entries.items()}
 

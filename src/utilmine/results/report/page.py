@@ -10,7 +10,6 @@ from utilmine.data.patterns import ITEM_BITS, SAME_PART
 from utilmine.options.declaration import with_flags
 from utilmine.results.frames import column_names
 from utilmine.results.report.document import Strong
-from utilmine.results.report.glossary import notation
 from utilmine.results.report.presentation import Presentation
 from utilmine.results.view import Cell
 
@@ -42,7 +41,7 @@ _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 def write_page(file: BinaryIO, document: Presentation) -> None:
     page = _TEMPLATES.get_template("report.html").render(
         _shared(document),
-        notation=notation(document),
+        notation=document.notation,
         figures=[*document.figures(document.rows[:_FIGURE_ROWS])] if document.rows else [],
         most_sources=LISTED_SOURCES // max(1, sum(len(row.sources) for row in document.rows)),
         search=_search_data(document),

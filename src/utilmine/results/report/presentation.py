@@ -27,6 +27,10 @@ class Presentation(Document):
         return "sequence" if self.data.has_steps else "combination"
 
     @property
+    def notation(self) -> str:
+        return glossary.notation(self)
+
+    @property
     def title(self) -> str:
         return self.origin.question
 
@@ -47,7 +51,7 @@ class Presentation(Document):
 
     def meanings(self) -> glossary.Meanings:
         """A heading and a definition for each column."""
-        return glossary.common_meanings(self)
+        return glossary.common_meanings(self, self.notation)
 
     def figures(self, rows: list[Row]) -> Iterator[Figure]:
         """Pictures of those first rows, the most telling first."""

@@ -1,0 +1,1 @@
+"""Follow-ups: what customers go on to try more often than chance explains."""
