@@ -53,6 +53,7 @@ def _raw_table(
         "itemsets": ("itemsets", baskets | {"top": 1000}),
         "bundles": ("bundles", baskets),
         "rules": ("rules", baskets),
+        "follow-ups": ("follow-ups", baskets | history),
         "sequence-rules": ("sequence-rules", history | first_rules),
         "short": ("sequences", short),
         "gap": ("sequences", short | {"max_gap": "30d"}),

@@ -1,4 +1,4 @@
-"""Bundles and rules: their speed and growth, whether they hold later, and their peers.
+"""Bundles, rules and follow-ups: their speed and growth, whether they hold later, and their peers.
 
 The `mlxtend` part needs that library. The `spmf` part needs SPMF_JAR to name a jar with HGB_All and
 HUSRM.
@@ -52,55 +52,78 @@ def _seconds(job, *arguments, **options) -> float:
 
 
 def encoded(data: Path) -> None:
-    rows = []
+    rows, every = [], {"overlap": True, "top": 100_000}
+    questions = {
+        "bundles": (um.mine_bundles, {}),
+        "1,000 bundles": (um.mine_bundles, {"overlap": True, "top": 1000}),
+        "rules": (um.mine_rules, {}),
+        "3 rules an item": (um.mine_rules, {"per_item": 3}),
+        "follow-ups": (um.mine_follow_ups, {}),
+        "all follow-ups": (um.mine_follow_ups, every),
+    }
     for name, (path, options) in _shops(data, with_times=True).items():
-        baskets = um.read_baskets(path, **options)
-        questions = [(um.mine_bundles, {}), (um.mine_rules, {}), (um.mine_rules, {"per_item": 3})]
-        rows.append([name, *(f"{_seconds(job, baskets, **asked):.2f}" for job, asked in questions)])
-    print(table("Data|bundles s|rules s|rules --per-item 3 s", rows))
+        columns = ["Country"] if name == "Online Retail" else []
+        baskets = um.read_baskets(path, keep=columns, **options)
+        for within in [None, *columns]:
+            times = (_seconds(job, baskets, within=within, **q) for job, q in questions.values())
+            rows.append([f"within {within}" if within else name, *map("{:.2f}".format, times)])
+    print(table("|".join(["Seconds", *questions]), rows))
 
 
 def later(data: Path) -> None:
-    """Mine the first 70% of the baskets, and measure the default 20 bundles on the rest."""
-    rows = []
+    """Mine the first 70% of the baskets, and judge the default 20 rows on the rest."""
+    from scipy.stats import poisson
+
+    rows, verdicts = [], ["yes", "no", "too few"]
     for name, (path, options) in _shops(data, with_times=True).items():
         baskets = um.read_baskets(path, **options)
         times = baskets.tags["time"]
-        cut = times.names[int(np.quantile(times.codes, 0.7))].astype("datetime64[D]")
-        found = um.mine_bundles(baskets, test_from=str(cut))
-        held = found.filter(pl.col("later_support") > 1.1 * pl.col("later_expected"))
-        rows.append([name, str(cut), f"{len(held)} of {len(found)}"])
-    print(table("Data|--test-from|Still over a tenth above chance", rows))
+        cut = str(times.names[int(np.quantile(times.codes, 0.7))].astype("datetime64[D]"))
+        for job in (um.mine_bundles, um.mine_follow_ups):
+            found = job(baskets, test_from=cut)
+            tails = poisson.sf(found["later_support"] - 1, found["later_expected"])
+            counts = map(found["held"].to_list().count, verdicts)
+            rows.append([name, cut, found.origin.job, *counts, (tails <= 0.05).sum()])
+    print(table("|".join(["Data|--test-from|Job", *verdicts, "Significant at 5%"]), rows))
 
 
-def _write_shop(path: str, size: str) -> None:
-    """40,000 items of falling popularity, in baskets of 10 on average, with 2,000 planted kits."""
+def _write_shop(path: str, size: str, customers: str) -> None:
+    """Three years of 40,000 items of falling popularity, in baskets of 10 on average.
+
+    Customers differ widely in how often they come. There are 2,000 planted kits, and a tenth of
+    their buyers go on to try another item.
+    """
     rng, count, popularity = np.random.default_rng(0), int(size), 1 / np.arange(20, 40_020)
     baskets = np.arange(count).repeat(rng.geometric(1 / 9.4, count))
     items = rng.choice(40_000, len(baskets), p=popularity / popularity.sum())
-    kits, buyers = (
-        rng.integers(40_000, size=(2000, 3)),
-        rng.choice(count, count // 5, replace=False),
-    )
+    kits, keenness = rng.integers(40_000, size=(2000, 4)), rng.lognormal(0, 1, int(customers))
+    owners = rng.choice(len(keenness), count, p=keenness / keenness.sum())
+    buyers = rng.choice(count, count // 5, replace=False)
+    bought, order = kits[rng.integers(2000, size=len(buyers))], owners.argsort(kind="stable")
+    next_baskets = np.roll(order, -1)[order.argsort()][buyers[::10]]
     lines = {
-        "basket": np.append(baskets, buyers.repeat(3)),
-        "item": np.append(items, kits[rng.integers(2000, size=len(buyers))]),
+        "basket": np.concatenate([baskets, buyers.repeat(3), next_baskets]),
+        "item": np.concatenate([items, bought[:, :3].ravel(), bought[::10, 3]]),
     }
-    pl.DataFrame(lines).sort("basket").with_columns(utility=pl.col("item") % 9 + 1).write_parquet(
-        path
-    )
+    frame = pl.DataFrame(lines).sort("basket")
+    frame.with_columns(
+        utility=pl.col("item") % 9 + 1,
+        customer=owners[frame["basket"].to_numpy()],
+        time=pl.datetime(2021, 1, 1) + pl.duration(seconds=frame["basket"] * 94_608_000 // count),
+    ).write_parquet(path)
 
 
 def growth(_: Path) -> None:
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
-        for count in (100_000, 1_000_000):
-            path = Path(scratch, "lines.parquet")
-            must(run(module("benchmarks.rules", "--shop", path, count), _PEER_SECONDS))
-            line = module("utilmine", "bundles", path, "-o", output := Path(scratch, "best.csv"))
-            best = must(best_of(2, line, _PEER_SECONDS, output))
-            rows.append([f"{10 * count:,}", f"{best.seconds:.1f}", f"{best.megabytes:,.0f}"])
-    print(table("Lines|Whole command s|Peak MB", rows))
+        for count, customers in ((100_000, 5000), (1_000_000, 50_000), (1_000_000, 5000)):
+            path, output = Path(scratch, "lines.parquet"), Path(scratch, "best.csv")
+            must(run(module("benchmarks.rules", "--shop", path, count, customers), _PEER_SECONDS))
+            for job in ("bundles", "follow-ups"):
+                best = must(run(module("utilmine", job, path, "-o", output), _PEER_SECONDS))
+                figures = f"{best.seconds:.1f}", f"{best.megabytes:,.0f}"
+                rows.append([f"{10 * count:,}", f"{customers:,}", job, *figures])
+    print(table("Lines|Customers|Job|Whole command s|Peak MB", rows))
 
 
 def mlxtend(data: Path) -> None:

@@ -17,18 +17,46 @@ def splits(items):
 
 
 def poisson_tail(mean, count):
-    terms = range(count, count + 1000)
+    if not mean:
+        return float(count <= 0)
+    terms = range(count, max(count, int(2 * mean)) + 200)
     return sum(math.exp(k * math.log(mean) - mean - math.lgamma(k + 1)) for k in terms)
 
 
-class Shop:
-    """A basket maps item to value. A customer of None is a customer of that basket alone."""
+def capped(sums):
+    return sum(min(each, sorted(sums)[-3:][0]) for each in sums)
 
-    def __init__(self, baskets, customers=None):
+
+def each_item_once(ranked, unshared=(), items_of=set):
+    kept = []
+    for each in ranked:
+        if not any(items_of(each) & items_of(other) - {*unshared} for other in kept):
+            kept.append(each)
+    return kept
+
+
+def verdict(later_support, later_expected, strength):
+    if later_support > 1.1 * later_expected:
+        return "yes" if later_support >= 5 else "too few"
+    return "no" if strength * later_expected >= 5 else "too few"
+
+
+class Shop:
+    """A basket maps item to value. A customer of None is a customer of that basket alone.
+
+    A grouping has a label for each basket, such as its month.
+    """
+
+    def __init__(self, baskets, customers=None, groupings=()):
         self.baskets, self.customers = baskets, customers or [None] * len(baskets)
         self.bands = Counter(band(len(basket)) for basket in baskets)
         self.items = sorted({item for basket in baskets for item in basket})
-        self._rows = {}
+        self._rows, self._groupings = {}, [[self]]
+        for labels in groupings:
+            groups = {}
+            for label, basket in zip(labels, baskets, strict=True):
+                groups.setdefault(label, []).append(basket)
+            self._groupings.append([*map(Shop, groups.values())])
 
     def rows(self, items):
         if items not in self._rows:
@@ -45,10 +73,22 @@ class Shop:
         named = [self.customers[row] for row in self.rows(items)]
         return len({*named} - {None}) + named.count(None)
 
-    def expected(self, items):
-        return max(self._expected_from(*split) for split in splits(items))
+    def capped_utility(self, items, part=None):
+        sums = Counter()
+        for row in self.rows(items):
+            who = ("basket", row) if self.customers[row] is None else self.customers[row]
+            sums[who] += sum(self.baskets[row][item] for item in part or items)
+        return capped(sums.values())
 
-    def _expected_from(self, first, rest):
+    def expected(self, items):
+        return max(
+            sum(term)
+            for shops in self._groupings
+            for split in splits(items)
+            for term in zip(*(shop._terms(*split) for shop in shops), strict=True)
+        )
+
+    def _terms(self, first, rest):
         holding = Counter(band(len(self.baskets[row])) for row in self.rows(rest))
         by_size = Fraction(0)
         for size, count in Counter(
@@ -57,7 +97,7 @@ class Shop:
             if size:
                 like = min(each for each in self.bands if each >= band(size))
                 by_size += count * Fraction(holding[like], self.bands[like])
-        return max(by_size, Fraction(self.support(first) * self.support(rest), len(self.baskets)))
+        return by_size, Fraction(self.support(first) * self.support(rest), len(self.baskets))
 
     def bundles(self, max_length=4, alpha=0.05, min_customers=3):
         """Each with its expected support."""
@@ -70,7 +110,9 @@ class Shop:
                     part in found for part in combinations(items, length - 1)
                 ):
                     continue
-                if self.buyers(items) >= min_customers:
+                plain = self._terms(items[:1], items[1:])[1]  # The least that may be expected.
+                is_possible = poisson_tail(1.1 * plain, self.support(items)) <= level
+                if is_possible and self.buyers(items) >= min_customers:
                     expected = self.expected(items)
                     if poisson_tail(1.1 * expected, self.support(items)) <= level:
                         found[items] = expected

@@ -9,32 +9,55 @@ import pytest
 
 import utilmine as um
 from tests import generate, oracle
-from tests.oracle_bundles import Shop
-from utilmine.bundles import rules, scores, search
+from tests.oracle_bundles import Shop, each_item_once, verdict
+from utilmine.api import bundles as bundles_job
+from utilmine.bundles import rules, scores, search, within
 
 START = date(2026, 1, 1)
 
 
 def random_shop(rng):
-    """Baskets of very different sizes, with a few sets that are bought together."""
+    """Baskets of very different sizes, with a few sets that are bought together, or in season."""
     items, (low, high) = rng.choice([16, 24]), rng.choice([(1, 9), (1, 1), (-4, 9), (0, 2)])
     planted = [rng.sample(range(items - 1, items + 7), rng.randint(3, 5)) for _ in range(2)]
     baskets = []
-    for _ in range(700):
+    for number in range(700):
         held = set(rng.sample(range(items), rng.choice([1, 2, 3, 4, 5, 5, 6, 6, 7, items - 4])))
         if rng.random() < 0.13:
             held = {*sorted(held)[: rng.randint(1, 2)]}
             held |= {item for item in rng.choice(planted) if rng.random() < 0.9}
+        if number < 120 or branch_of(number) == "c":
+            held |= {item + 40 + 2 * (number < 120) for item in (0, 1) if rng.random() < 0.7}
         baskets.append({item: rng.randint(low, high) for item in held})
     return baskets, [rng.choice([None, *range(rng.choice([4, 40]))]) for _ in baskets]
 
 
+def day_of(number):
+    return None if number % 50 == 49 else START + timedelta(number // 4)
+
+
+def branch_of(number):
+    return ["a", "a", "b", "c", "a", "b", None][number % 7]
+
+
+def shop_of(baskets, customers, numbers, columns=()):
+    """The oracle's shop of those baskets, by month and by those columns."""
+    labels = {
+        "month": lambda number: day_of(number) and day_of(number).month,
+        "weekday": lambda number: day_of(number) and day_of(number).weekday(),
+        "branch": branch_of,
+    }
+    groupings = [[*map(labels[name], numbers)] for name in ("month", *columns)]
+    return Shop([baskets[n] for n in numbers], [customers[n] for n in numbers], groupings)
+
+
 def table_of(baskets, customers):
-    """Basket n is bought on day n."""
     table = generate.basket_table(baskets)
     return table.with_columns(
         customer=pl.Series(customers, dtype=pl.Int64).gather(table["basket"]),
-        time=pl.lit(START) + pl.duration(days=pl.col("basket")),
+        time=pl.Series([*map(day_of, range(len(baskets)))]).gather(table["basket"]),
+        branch=pl.Series([*map(branch_of, range(len(baskets)))]).gather(table["basket"]),
+        aisle=pl.col("item") % 4,
     )
 
 
@@ -46,14 +69,11 @@ def random_case(seed):
     chance = {"max_length": rng.choice([2, 3, 4, 4, 5]), "alpha": rng.choice([0.05, 0.9])}
     chance["min_customers"] = rng.choice([1, 3, 3, 22])
     limits = {"min_support": rng.randint(1, 30), "min_utility": rng.randint(1, 300)}
-    limits |= {"min_length": min(3, chance["max_length"]), "include": [present[-2]]}
-    limits = dict(rng.sample([*limits.items(), ("exclude", [present[-4]])], rng.randint(0, 2)))
+    limits |= {"min_length": min(3, chance["max_length"]), "include": [present[-6]]}
+    limits = dict(rng.sample([*limits.items(), ("exclude", [present[-8]])], rng.randint(0, 2)))
     kept = [{i: v for i, v in b.items() if i not in limits.get("exclude", ())} for b in baskets]
-    shop = Shop(
-        *map(
-            list, zip(*(pair for pair in zip(kept, customers, strict=True) if pair[0]), strict=True)
-        )
-    )
+    columns = rng.sample(["branch", "weekday"], rng.choice([0, 1, 2]))
+    shop = shop_of(kept, customers, [n for n, basket in enumerate(kept) if basket], columns)
     bundles = {
         items: expected
         for items, expected in shop.bundles(**chance).items()
@@ -62,7 +82,7 @@ def random_case(seed):
         and len(items) >= limits.get("min_length", 1)
         and {*items} >= {*limits.get("include", ())}
     }
-    return rng, table, chance | limits | {"threads": 1 + seed % 3}, shop, bundles
+    return rng, table, chance | limits | {"within": columns, "threads": 1 + seed % 3}, shop, bundles
 
 
 def codes(names):
@@ -75,6 +95,9 @@ def tiny_tasks(monkeypatch):
     monkeypatch.setattr(search, "_BUNDLES_AT_ONCE", 1)
     monkeypatch.setattr(rules, "_WORK_AT_ONCE", 40)
     monkeypatch.setattr(scores, "_MOST_REMEMBERED", 50)
+    monkeypatch.setattr(within, "_SUBSETS_AT_ONCE", 64)
+    monkeypatch.setattr(within, "_FIRST_TALLIES", 1)
+    monkeypatch.setattr(bundles_job, "_BASKETS_AT_ONCE", 200)
 
 
 def test_the_random_shops_have_long_bundles():
@@ -86,7 +109,7 @@ def test_the_random_shops_have_long_bundles():
 @pytest.mark.parametrize("seed", range(30))
 def test_bundles_match_the_definition(seed, tiny_tasks):
     _, table, options, shop, bundles = random_case(seed)
-    extra = {s: shop.utility(s) * (1 - bundles[s] / shop.support(s)) for s in bundles}
+    extra = {s: shop.capped_utility(s) * (1 - bundles[s] / shop.support(s)) for s in bundles}
     ranked = sorted((s for s in extra if extra[s] > 0), key=lambda s: (-extra[s], len(s), s))
     found = um.mine_bundles(table, top=10**6, overlap=True, **options)
     assert [codes(row.pattern) for row in found] == ranked
@@ -94,12 +117,14 @@ def test_bundles_match_the_definition(seed, tiny_tasks):
         figures = shop.utility(items), shop.support(items), shop.buyers(items)
         assert (row.utility, row.support, row.customers) == figures
         assert (row.expected, row.extra) == pytest.approx((bundles[items], extra[items]))
+        assert row.capped_utility == shop.capped_utility(items)
         assert row.item_utilities == [shop.utility(items, [item]) for item in items]
-    disjoint = []
-    for items in ranked:
-        if not any({*items} & {*taken} for taken in disjoint):
-            disjoint.append(items)
-    assert [codes(row.pattern) for row in um.mine_bundles(table, top=2, **options)] == disjoint[:2]
+    for asked, passing in [
+        ({}, ranked),
+        ({"across": "aisle"}, [s for s in ranked if len({item % 4 for item in s}) == len(s)]),
+    ]:
+        listed = [codes(row.pattern) for row in um.mine_bundles(table, top=3, **options, **asked)]
+        assert listed == each_item_once(passing, options.get("include", ()))[:3]
 
 
 def random_rule_options(rng):
@@ -130,12 +155,17 @@ def test_rules_of_bundles_match_the_definition(seed, tiny_tasks):
     rng, table, options, shop, bundles = random_case(seed)
     asked, expected = random_rule_options(rng), []
     for items, rule in shop.rules(bundles, **asked):
-        extra = rule["consequent_utility"] * (1 - bundles[items] / rule["support"])
+        rule["capped_utility"] = shop.capped_utility(items, rule["consequent"])
+        extra = rule["capped_utility"] * (1 - bundles[items] / rule["support"])
         expected += [rule | {"expected": bundles[items], "extra": extra}] * (extra > 0)
     expected.sort(key=lambda rule: -rule["extra"])
-    found = um.mine_rules(table, top=10**6, **options, **asked)
+    found = um.mine_rules(table, top=10**6, overlap=True, **options, **asked)
     assert len(found) == len(expected)
     assert_same_rules(found, expected, "extra")
+    once = each_item_once(
+        map(sides_of, found), options.get("include", ()), lambda r: {*r[0], *r[1]}
+    )
+    assert [*map(sides_of, um.mine_rules(table, **options, **asked))] == once
 
     alone = [rule for rule in expected if len(rule["antecedent"]) == 1]
     firsts = [
@@ -188,11 +218,12 @@ def test_utility_confidence_can_rise_as_the_antecedent_shrinks():
 @pytest.mark.parametrize("seed", range(12))
 def test_later_baskets_are_measured_by_the_same_definition(seed):
     baskets, customers = random_shop(random.Random(seed))
-    cut = 2 * len(baskets) // 3
-    table, later = table_of(baskets, customers), Shop(baskets[cut:])
+    cut, columns = 460, ["branch"] * (seed % 2)
+    table = table_of(baskets, customers)
+    later = shop_of(baskets, customers, [*filter(day_of, range(cut, len(baskets)))], columns)
     for job in (um.mine_bundles, um.mine_rules):
-        found = job(table, test_from=START + timedelta(cut))
-        earlier = job(table.filter(pl.col("basket") < cut)).to_polars()
+        found = job(table, test_from=day_of(cut), within=columns)
+        earlier = job(table.filter(pl.col("time") < day_of(cut)), within=columns).to_polars()
         assert found.to_polars().select(earlier.columns).equals(earlier)
         for row in found:
             items = tuple(
@@ -203,10 +234,11 @@ def test_later_baskets_are_measured_by_the_same_definition(seed):
                 later.utility(items),
             )
             assert row.later_expected == pytest.approx(later.expected(items))
-        held = found.filter(pl.col("later_support") > 1.1 * pl.col("later_expected"))
-        assert not len(found) or any(
-            f"{len(held)} of these {len(found)} stayed" in n for n in found.notes
-        )
+            assert row.held == verdict(
+                row.later_support, row.later_expected, row.support / row.expected
+            )
+        held = found["held"].eq("yes").sum()
+        assert not len(found) or any(f"{held} of {len(found)} held." in n for n in found.notes)
 
 
 def independent_shop(rng, baskets=3000, items=60):
@@ -274,18 +306,18 @@ def test_an_explosion_is_refused(kits):
 @pytest.mark.parametrize("seed", range(12))
 def test_stopped_bundles_and_their_rules_miss_nothing_short(seed, tiny_tasks, ticking_clock):
     _, table, options, shop, bundles = random_case(seed)
-    data, options = um.read_baskets(table), options | {"top": 10**6, "threads": 1}
-    earning = {s for s in bundles if shop.utility(s) > 0}
+    data, options = um.read_baskets(table, keep="branch"), options | {"top": 10**6, "threads": 1}
+    earning = {s for s in bundles if shop.capped_utility(s) > 0}
     splits = {
         (r["antecedent"], r["consequent"])
-        for _, r in shop.rules(bundles)
-        if r["consequent_utility"] > 0
+        for items, r in shop.rules(bundles)
+        if shop.capped_utility(items, r["consequent"]) > 0
     }
-    for limit in (1, 3, 8, 20, 50, 150):
+    for limit in (1, 3, 8, 20, 30, 50, 150):
         found = um.mine_bundles(data, overlap=True, time_limit=limit, **options)
         listed, exact = {codes(row.pattern) for row in found}, found.exact_up_to or 99
         assert {items for items in earning if len(items) <= exact} <= listed <= earning
-        found = um.mine_rules(data, time_limit=limit, **options)
+        found = um.mine_rules(data, overlap=True, time_limit=limit, **options)
         listed, exact = {sides_of(row) for row in found}, found.exact_up_to or 99
         assert {rule for rule in splits if len(rule[0] + rule[1]) <= exact} <= listed <= splits
 
@@ -341,11 +373,12 @@ def test_one_huge_basket_is_split_no_further_than_the_top_needs():
     [
         (um.mine_bundles, {"max_length": 9}, "2 to 8"),
         (um.mine_rules, {"cluster": "local"}, "one machine"),
-        (um.mine_bundles, {"test_from": "2030-01-01"}, "from 2026-01-01 to 2026-01-02"),
+        (um.mine_bundles, {"test_from": "2030-01-01"}, "from 2026-01-01 to 2026-01-01"),
         (um.mine_bundles, {"test_from": "soon"}, "`test_from` must be a date"),
         (um.mine_bundles, {"exclude": [1, 2]}, "nothing to mine"),
         (um.mine_rules, {"per_item": 1, "given": 1}, "not both"),
         (um.mine_rules, {"per_item": 1, "measure": "total"}, "rules of bundles"),
+        (um.mine_rules, {"within": "branch", "measure": "total"}, "rules of bundles"),
         (um.mine_rules, {"given": 3}, "no item '3'"),
     ],
 )

@@ -36,6 +36,8 @@ CASES = {
     "rules total": (um.mine_rules, {"measure": "total", "test_from": LATER}),
     "rules per item": (um.mine_rules, {"per_item": 2}),
     "rules given": (um.mine_rules, {"given": "Brie de Meaux"}),
+    "follow-ups": (um.mine_follow_ups, {"overlap": True}),
+    "follow-ups later": (um.mine_follow_ups, {"test_from": "2026-05-01"}),
     "itemsets": (um.mine_itemsets, {"min_length": 8, "top": 60}),
     "average": (um.mine_itemsets, {"measure": "average", "min_length": 2}),
     "losses": (
@@ -74,7 +76,7 @@ FLAWS = """() => {
 @cache
 def result_of(case):
     job, options = CASES[case]
-    return job(SHOP, name="name", **options)
+    return job(SHOP, **options)
 
 
 def baskets(*contents):
@@ -211,6 +213,7 @@ def test_a_workbook_defines_and_formats_every_column(case, tmp_path):
     for header, cell in zip(*book["Patterns"][1:2], strict=True):
         if cell.data_type == "n" and cell.value is not None:
             is_share = header.value.startswith(("share", "rate", "conf", "later_conf", "utility_c"))
+            is_share |= header.value == "expected_confidence"
             assert cell.number_format != "General"
             assert cell.number_format.endswith("%") == is_share
     assert found[:0].plot().to_dict()["datasets"]
@@ -240,8 +243,13 @@ def test_findings_state_the_figures(browse):
         f"{best.rate_guest:.1%} in “guest”"
     ) in said("contrast")
     checked = result_of("rules total")
-    held = sum(row.later_support > 1.1 * row.later_expected for row in checked)
-    assert f"{held} of {len(checked)} held up later" in said("rules total")
+    assert f"{checked['held'].eq('yes').sum()} of {len(checked)} held." in said("rules total")
+    best = result_of("follow-ups")[0]
+    assert (
+        f"Of {best.exposed} customers who came back after buying {best.antecedent[0]}, "
+        f"{best.support} went on to try {best.consequent[0]}, where chance would give about "
+        f"{best.expected:.0f}. The typical wait was {best.median_delay:.0f} days."
+    ) in said("follow-ups")
     wait = result_of("sequence rules")[0].median_delay
     assert f"wait was {wait:.0f} days" in said("sequence rules")
     assert "A > B means B on a later visit. Each customer counts once" in said("sequences")
@@ -302,6 +310,7 @@ def test_an_empty_result_says_why(job, options, words, browse, tmp_path):
         ("losses", ["utility"]),
         ("sequences", ["utility"]),
         ("contrast", ["rate_guest", "rate_member"]),
+        ("follow-ups", ["confidence", "expected_confidence"]),
         ("rules later", ["confidence", "later_confidence"]),
     ],
 )

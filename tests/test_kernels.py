@@ -80,6 +80,7 @@ def test_kernels_run_without_the_compiler():
         "test_sequences.py::test_every_setting_matches_brute_force": 6,
         "test_sequence_rules.py::test_rules_match_brute_force": 4,
         "test_bundles.py::test_rules_of_bundles_match_the_definition": 1,
+        "test_follow_ups.py::test_later_visits_count_alone_but_know_the_earlier": 1,
         "reading/test_spmf.py::test_blocks_long_ids_and_decimals": 1,
     }
     tests = [f"{name}[{seed}]" for name, count in seeds.items() for seed in range(count)]

@@ -78,8 +78,16 @@ def visits():
 
 
 @cache
+def courses():
+    """Some customers buy one long list, and then another. The others end on a third."""
+    both = [(0, dict.fromkeys(range(1500), 1)), (1, dict.fromkeys(range(1500, 3000), 1))]
+    others = [(0, {3000: 1}), (1, dict.fromkeys(range(3001, 4501), 1))]
+    return [both] * 150 + [others] * 300
+
+
+@cache
 def encoded(data):
-    if data in (histories, visits):
+    if data in (histories, visits, courses):
         return generate.encode_histories(data())
     table = generate.basket_table(data())
     return um.read_baskets(table.with_columns(group=table["basket"] % 2))
@@ -177,6 +185,15 @@ def check_sequence_rules(found):
     check_nothing_short_is_missing(found, listed, short)
 
 
+def check_follow_ups(found):
+    assert "may be missing" in found.stopped
+    assert len(found) > 0
+    for row in found:
+        assert int(row.antecedent[0]) in range(1500) or row.antecedent == ["3000"]
+        support = 300 if row.antecedent == ["3000"] else 150
+        assert (row.support, row.expected) == (support, pytest.approx(support**2 / 450))
+
+
 def check_draws(found):
     check_figures(found, dense())
     assert f"It has {len(found):,} of the" in found.stopped
@@ -209,7 +226,8 @@ EVERY = {"top": 10**8, "max_length": 8, "max_patterns": 10**8}
 HARD = {
     "bundles of huge baskets": ("bundles", huge, {}, check_no_pair_is_claimed),
     "bundles": ("bundles", kits, EVERY | {"overlap": True}, check_kit),
-    "rules": ("rules", kits, EVERY, check_kit),
+    "rules": ("rules", kits, EVERY | {"overlap": True}, check_kit),
+    "follow-ups": ("follow-ups", courses, {}, check_follow_ups),
     "sure rules": ("rules", unsure, {"measure": "total", "min_confidence": 1}, check_sure_rules),
     "all splits": (
         "rules",
@@ -245,7 +263,8 @@ def test_a_job_ends_at_its_limit_and_at_ctrl_c(case):
     command, data, options, check = HARD[case]
     job, data = getattr(um, JOBS[command].function), encoded(data)
     options = options | ({"patterns": many_patterns()} if command == "explain" else {})
-    found = job(data, time_limit=0.3 if command in ("explain", "bundles") else 2, **options)
+    seconds = {"explain": 0.3, "bundles": 0.3, "follow-ups": 0.5}.get(command, 2)
+    found = job(data, time_limit=seconds, **options)
     assert command == "describe" or not found.complete
     check(found)
 

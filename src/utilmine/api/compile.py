@@ -77,6 +77,15 @@ def _bundles() -> None:
     um.mine_rules(_sales(), given=0, min_length=2, output=io.BytesIO())
 
 
+def _follow_ups() -> None:
+    """A few customers buy one item and then another, which nobody else tries."""
+    basket = np.arange(400)
+    item = np.where(basket % 16 < 2, basket % 2, 2 + basket % 2)
+    lines = pl.DataFrame({"basket": basket, "item": item, "customer": basket // 2})
+    sales = lines.with_columns(time=pl.date(2000, 1, 1) + pl.duration(days=pl.col("basket")))
+    um.mine_follow_ups(sales, count=True, test_from="2001-01-01", min_utility=1)
+
+
 def _statistics() -> None:
     for method in ("exact", "hupsampler"):
         um.sample_itemsets(_sales(), method=method, min_utility=1)
@@ -102,4 +111,13 @@ def _every_job() -> None:
         )
 
 
-REHEARSALS = (_itemsets, _sequences, _sequence_rules, _statistics, _bundles, _reading, _every_job)
+REHEARSALS = (
+    _itemsets,
+    _sequences,
+    _sequence_rules,
+    _statistics,
+    _bundles,
+    _follow_ups,
+    _reading,
+    _every_job,
+)

@@ -62,8 +62,8 @@ def mine_follow_ups(run: Run) -> Patterns:
         whole = visits if later is None else Visits(data, run.threads)
         offsets, customers = prospects(whole, pairs)
         ids = Labels(customers, whole.histories.tags["id"].names)
-        columns = {"median_delay": median_delays(visits, pairs), "prospects": Lists(offsets, ids)}
-        table = replace(table, own_columns={**table.own_columns, **columns})
+        own = {**table.own_columns, "median_delay": median_delays(visits, pairs)}
+        table = replace(table, own_columns=own | {"prospects": Lists(offsets, ids)})
         if later is not None:
             table = shop.with_later(run, table, _later(run, data, whole, pairs), len(later))
     if found.is_whole and not len(found.pairs):

@@ -1,10 +1,11 @@
 """The sales that the shop jobs mine: without charges, in groups, and with later ones kept back."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
 
-from utilmine.api.run import Run
+from utilmine.api.run import Rows, Run
 from utilmine.bundles.charges import find_charges
 from utilmine.data.baskets import Baskets
 from utilmine.data.calendar import before_and_from, groups_of, months_of
@@ -12,7 +13,7 @@ from utilmine.data.database import Database
 from utilmine.data.money import Amounts, shown_money
 from utilmine.data.sequences import Sequences
 from utilmine.data.summary import counted
-from utilmine.errors import InputError, UsageError, UtilmineError
+from utilmine.errors import InputError, UsageError
 from utilmine.follow_ups.visits import steps_as_baskets
 from utilmine.options.rules import BundleOptions, RuleOptions
 from utilmine.reading.sources import can_reopen, each_source
@@ -32,35 +33,31 @@ class Charge(NamedTuple):
 
 def read_sales(run: Run, *needs: str) -> Baskets:
     """With the columns that `test_from`, `within` and `across` call for."""
-    options, across = run.settings(BundleOptions), run.reading.across
-    needs += ("time",) if options.test_from else ()
-    is_read = isinstance(run.source, Database)
+    needs += ("time",) if run.settings(BundleOptions).test_from else ()
+    return _read(run, Baskets, needs)
+
+
+def _read(run: Run, kind: type[Rows], needs: tuple[str, ...] = ()) -> Rows:
+    across = None if isinstance(run.source, Database) else run.reading.across
+    within = run.settings(BundleOptions).within
     try:
-        data = run.read(
-            Baskets,
-            needs,
-            uses=("customer", "time"),
-            keep=options.within,
-            across=None if is_read else across,
-        )
-    except UtilmineError as error:
+        return run.read(kind, needs, ("customer", "time"), keep=within, across=across)
+    except (InputError, UsageError) as error:
         if "`keep`" not in str(error):
             raise
-        kind = InputError if isinstance(error, InputError) else UsageError
-        raise kind(str(error).replace("`keep`", "`within`")) from None
-    return data
+        raise type(error)(re.sub("`keep(?=[`=])", "`within", str(error))) from None
 
 
 def read_histories(run: Run) -> Baskets:
     """The baskets that have a customer and a time. Where there are only steps, each is one."""
     if isinstance(run.source, Sequences):
-        return steps_as_baskets(run.read(Sequences, across=None))
+        return steps_as_baskets(_read(run, Sequences))
     try:
         data = read_sales(run, "customer", "time")
     except InputError:
         if isinstance(run.source, Database) or not all(map(can_reopen, each_source(run.source))):
             raise
-        return steps_as_baskets(run.read(Sequences, keep=run.settings(BundleOptions).within))
+        return steps_as_baskets(_read(run, Sequences))
     if not {"customer", "moment"} <= data.tags.keys():
         raise UsageError(
             "This job needs each basket's `customer` and `time`, or else a file of sequences."

@@ -227,8 +227,8 @@ _MEANINGS = {
     ),
     "held": (
         "Held later",
-        "Yes if it was clearly above chance in the sales kept for checking, no if it clearly fell "
-        "short, and too few if they cannot tell.",
+        "Whether it was still over a tenth above chance in the sales kept for checking. With fewer "
+        "than 5 cases to go on, there are too few to say.",
     ),
     "later_support": ("Later baskets", "How many of the baskets kept for checking have it."),
     "later_expected": ("Later by chance", "How many of the later baskets would have it by chance."),

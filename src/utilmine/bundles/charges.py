@@ -14,9 +14,8 @@ _WORD = re.compile(r"[^\W_]+")
 def find_charges(catalog: Catalog) -> list[int]:
     """The codes of the items whose names are those of charges."""
     last_words, names = _vocabulary()
-    spelled = (
-        (code, _words(name)) for code, name in enumerate(catalog.names) if not name.isdigit()
-    )
+    texts = enumerate(catalog.names)
+    spelled = ((code, _words(text)) for code, text in texts if not text.isdigit())
     return [code for code, words in spelled if words in names or words[-1:] in last_words]
 
 

@@ -1,9 +1,9 @@
 """Finding every bundle, one length at a time.
 
 Each subset of a bundle is a bundle, so as in Apriori a candidate is two bundles that differ in
-their last item. Items are ranked rarest first, which keeps the lists of baskets short. Chance within
-months or other groups can only raise what is expected, so it is worked out last, for the few sets
-that beat chance over all the baskets.
+their last item. Items are ranked rarest first, which keeps the lists of baskets short. Chance
+within months or other groups can only raise what is expected, so it is worked out last, for the
+sets that beat chance over all the baskets.
 """
 
 from collections.abc import Iterator, Sequence

@@ -1,8 +1,8 @@
 """Chance within groups of baskets, such as months or stores.
 
 Each grouping gives two terms of the expected support: one by basket size, and a plain one. A term
-sorts baskets into cells, and sums a product of two counts over them. Most cells hold none of a set's
-baskets, so a set is tallied in only those that do. docs/bundles.md gives the definition.
+sorts baskets into cells, and sums a product of two counts over them. Most cells hold none of a
+set's baskets, so a set is tallied in only those that do. docs/bundles.md gives the definition.
 """
 
 from collections.abc import Iterator, Sequence
@@ -97,12 +97,12 @@ def expected_supports(
 
 def _cells_of(bands: Bands, groupings: Sequence[Ints]) -> _Cells:
     width, columns = len(bands.shares) + 1, np.append(0, bands.band_of_size[1:] + 1)
-    groups, tables, counts = [], list[Ints](), [np.array([np.inf])]
+    groups, tables, counts = list[Codes](), list[Ints](), [np.array([np.inf])]
     for codes in groupings:
         own = (np.bincount(codes + 1) > 0).cumsum()[codes + 1] - 1
         by_band = np.bincount(own * width + columns[bands.sizes], minlength=(own.max() + 1) * width)
         # A band that a group lacks counts in its next larger one, which has the next number.
-        by_size = (np.cumsum(by_band > 0) - (by_band > 0)).reshape(-1, width)
+        by_size: Ints = (np.cumsum(by_band > 0) - (by_band > 0)).reshape(-1, width)
         by_size += sum(map(len, counts))
         by_size[:, 0] = 0
         counts.append(by_band[by_band > 0])

@@ -13,7 +13,17 @@ from utilmine.bundles.capping import capped_total
 from utilmine.data.runs import offsets_of, run_places, run_sums
 from utilmine.data.sorting import seek
 from utilmine.follow_ups.visits import UNCOUNTED, Cells, Firsts, Visits
-from utilmine.runtime.jit import Codes, Floats, Ints, Records, helper, kernel, record, signed
+from utilmine.runtime.jit import (
+    Codes,
+    Floats,
+    Ints,
+    Records,
+    helper,
+    kernel,
+    record,
+    signed,
+    unsigned,
+)
 
 FIGURES = record(support="i8", exposed="i8", utility="i8", capped="i8", expected="f8")
 
@@ -93,7 +103,7 @@ def _measure(
                 continue
             if scratch.summed_for[customer] != item:
                 scratch.summed_for[customer] = item
-                first = signed(firsts.last_visits[customer - 1]) + 1 if customer else 0
+                first = first_visit(firsts, customer)
                 sum_rates_after(cells, rates, first, signed(last_open), scratch.chances[first:])
             exposed, expected = exposed + 1, expected + scratch.chances[visit]
             if has_tried:
@@ -105,12 +115,17 @@ def _measure(
 
 
 @helper
+def first_visit(firsts: Firsts, customer: int) -> int:
+    return signed(firsts.last_visits[customer - 1]) + 1 if customer else 0
+
+
+@helper
 def sum_rates_after(cells: Cells, rates: Rates, first: int, last: int, sums: Floats) -> None:
     """For each visit from `first` on, sum the rates of the later ones up to `last`."""
     total = 0.0
     for visit in range(last, first - 1, -1):
-        sums[visit - first] = total
-        total += rates.shares[cells.of_visit[visit]]
+        sums[unsigned(visit - first)] = total
+        total += rates.shares[cells.of_visit[unsigned(visit)]]
 
 
 def median_delays(visits: Visits, pairs: Codes) -> Floats:

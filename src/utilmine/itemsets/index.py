@@ -106,10 +106,8 @@ def list_containing(index: ItemIndex, items: Codes, baskets: Codes, sums: Ints) 
     for item in items:
         if index.starts[signed(item) + 1] - index.starts[item] < count:
             rarest, count = signed(item), index.starts[signed(item) + 1] - index.starts[item]
-    own_baskets, values = (
-        index.baskets[index.starts[rarest] :],
-        index.values[index.starts[rarest] :],
-    )
+    start = index.starts[rarest]
+    own_baskets, values = index.baskets[start:], index.values[start:]
     for place in range(count):
         baskets[place], sums[place] = own_baskets[place], values[place]
     for item in items:
