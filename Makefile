@@ -4,8 +4,9 @@ BIN := .venv/bin
 .PHONY: demo quick test lint generated check-install
 
 demo: .venv/installed
-	$(BIN)/utilmine bundles examples/shop.csv --name name
-	$(BIN)/utilmine rules examples/shop.csv --name name --top 5
+	$(BIN)/utilmine bundles examples/shop.csv
+	$(BIN)/utilmine rules examples/shop.csv --top 5
+	$(BIN)/utilmine follow-ups examples/shop.csv
 
 quick: .venv/installed
 	$(BIN)/pytest -q --quick

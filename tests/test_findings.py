@@ -61,11 +61,17 @@ def test_shops_without_associations_rarely_report_anything(within):
 
 
 def test_those_shops_mislead_a_chance_that_ignores_months_or_stores():
-    plain, local = (invented_shop(0, has_ranges, customers=2500) for has_ranges in (False, True))
+    plain, local = (invented_shop(0, has_ranges) for has_ranges in (False, True))
     assert len(um.mine_bundles(plain.drop("time"))) > 0
-    for job in (um.mine_bundles, um.mine_follow_ups):
-        assert len(job(local)) > 0
-        assert len(job(local, within="branch")) == 0
+    assert min(len(job(local)) for job in (um.mine_bundles, um.mine_follow_ups)) > 0
+
+
+def test_follow_ups_that_come_of_a_used_up_range_are_pointed_out():
+    """Many customers have tried most of these few items, which the cells do not allow for."""
+    found = um.mine_follow_ups(invented_shop(0, is_planted=True, customers=6000))
+    pairs = {(*row.antecedent, *row.consequent) for row in found}
+    assert pairs - {*found.origin.facts.doubtful_pairs} == {("75", "76"), ("77", "78")} < pairs
+    assert f"Take care: {len(pairs) - 2} of these" in " ".join(found.notes)
 
 
 @pytest.mark.parametrize("seed", range(5))

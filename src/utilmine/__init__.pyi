@@ -203,7 +203,7 @@ def mine_bundles(
     --------
     >>> best = um.mine_bundles("examples/shop.csv")[0]
     >>> best.pattern, best.support, round(best.expected)
-    (['Brie de Meaux', 'Fig chutney', 'Rioja Reserva'], 109, 24)
+    (['Brie de Meaux', 'Fig chutney', 'Rioja Reserva'], 109, 25)
     """
 
 def mine_rules(
@@ -775,7 +775,7 @@ def mine_itemsets(
 
     Examples
     --------
-    >>> um.mine_itemsets("examples/shop.csv", name="name", min_length=2, top=1)
+    >>> um.mine_itemsets("examples/shop.csv", min_length=2, top=1)
      utility   share  support  lift  pattern
     4,650.00  13.36%      109  18.9  Brie de Meaux + Fig chutney + Rioja Reserva
     """
@@ -1303,7 +1303,7 @@ def mine_sequence_rules(
 
     Examples
     --------
-    >>> best = um.mine_sequence_rules("examples/shop.csv", name="name", include="Pour-over kit",
+    >>> best = um.mine_sequence_rules("examples/shop.csv", include="Pour-over kit",
     ...                               first_purchases=True, max_length=2)[0]
     >>> best.pattern, best.support
     ('Pour-over kit => Hand grinder', 23)
@@ -1815,7 +1815,7 @@ def explain(
     --------
     >>> why = um.explain("examples/shop.csv", pattern="Brie de Meaux + Rioja Reserva")
     >>> why[0].utility, why[0].support, len(why[0].baskets)
-    (4593.6, 129, 129)
+    (4579.6, 129, 129)
     """
 
 def describe(

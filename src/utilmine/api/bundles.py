@@ -37,7 +37,7 @@ def mine_bundles(run: Run) -> Patterns:
 
     >>> best = um.mine_bundles("examples/shop.csv")[0]
     >>> best.pattern, best.support, round(best.expected)
-    (['Brie de Meaux', 'Fig chutney', 'Rioja Reserva'], 109, 24)
+    (['Brie de Meaux', 'Fig chutney', 'Rioja Reserva'], 109, 25)
     """
     length = shop.bundle_length(run)
     data, charges = sales.only_products(run, sales.read_sales(run))

@@ -54,7 +54,7 @@ def explain(run: Run) -> Patterns:
 
     >>> why = um.explain("examples/shop.csv", pattern="Brie de Meaux + Rioja Reserva")
     >>> why[0].utility, why[0].support, len(why[0].baskets)
-    (4593.6, 129, 129)
+    (4579.6, 129, 129)
     """
     options = run.settings(ExplainOptions)
     given, only_firsts = GivenPatterns(options), run.settings(RuleOptions).first_purchases

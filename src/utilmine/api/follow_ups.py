@@ -13,6 +13,7 @@ from utilmine.bundles.rules import at_least
 from utilmine.data.baskets import Baskets
 from utilmine.data.calendar import before_and_from
 from utilmine.data.money import Amounts
+from utilmine.data.notation import RULE_JOINER
 from utilmine.data.patterns import PatternArrays
 from utilmine.data.summary import counted
 from utilmine.follow_ups.figures import measure, median_delays, prospects
@@ -27,10 +28,11 @@ from utilmine.results.report.figures import Bar, Figure, entry_of, which_rows
 from utilmine.results.report.glossary import Meanings
 from utilmine.results.table import Columns, Labels, Lists, PatternTable
 from utilmine.results.view import Row
-from utilmine.runtime.jit import Codes, Records
+from utilmine.runtime.jit import Codes, Ints, Records
 from utilmine.search.driver import Stop
 
 _SHOWN = "extra", "support", "exposed", "expected", "median_delay", "prospects"
+_SHOWN_WITH_LATER = "extra", "support", "expected", "prospects"  # So that a terminal has room.
 
 
 @public
@@ -50,7 +52,7 @@ def mine_follow_ups(run: Run) -> Patterns:
     with run.timing("search"):
         visits = Visits(earlier, run.threads)
         question = Question(run, visits.histories, None if asked.per_item else DEFAULT_TOP)
-        cells = [*map(visits.cells, sales.groupings(run, earlier))]
+        cells = [*map(visits.cells, groupings := sales.groupings(run, earlier))]
         least = max(options.min_customers, int(question.query.min_support))
         found = FollowUpSearch(visits, cells, options.alpha, least, question.driver).run()
     with run.timing("sort"):
@@ -64,12 +66,14 @@ def mine_follow_ups(run: Run) -> Patterns:
         ids = Labels(customers, whole.histories.tags["id"].names)
         own = {**table.own_columns, "median_delay": median_delays(visits, pairs)}
         table = replace(table, own_columns=own | {"prospects": Lists(offsets, ids)})
+        doubtful = _doubtful(run, table, visits, groupings[0])
         if later is not None:
+            table = replace(table, shown=_SHOWN_WITH_LATER)
             table = shop.with_later(run, table, _later(run, data, whole, pairs), len(later))
     if found.is_whole and not len(found.pairs):
         run.notes.append(f"Nothing beats chance here: {_why_none(visits)}.")
     stop = None if found.is_whole else Stop("These beat chance, but better ones may be missing.")
-    facts = shop.ShopFacts(charges, len(later or ()))
+    facts = shop.ShopFacts(charges, len(later or ()), doubtful_pairs=doubtful)
     return question.deliver(table, FollowUpPresentation, stop, facts=facts)
 
 
@@ -98,6 +102,28 @@ def _chosen(question: Question, table: PatternTable, asked: RuleOptions) -> Patt
     order = np.argsort(-extra, kind="stable")
     rows = shop.chosen_rules(question, table.patterns, order[passes[order]], "follow-up")
     return table.take(shop.best_first(question, rows, extra))
+
+
+def _doubtful(
+    run: Run, table: PatternTable, visits: Visits, months: Ints
+) -> tuple[tuple[str, str], ...]:
+    """The weak rows that owe over half their excess to how much their customers had tried already.
+
+    Whoever has tried most of a small range has few items left to be new.
+    """
+    supports, expected = table.patterns.supports, np.asarray(table.own_columns["expected"])
+    if not (is_weak := supports < 2 * expected).any():
+        return ()
+    pairs = table.patterns.tokens.reshape(-1, 2)[is_weak]
+    allowed = measure(visits.firsts, [visits.cells_by_experience(months)], pairs)["expected"]
+    pairs, label = pairs[2 * allowed > (supports + expected)[is_weak]], table.data.catalog.label
+    names = tuple((label(first), label(second)) for first, second in pairs.tolist())
+    if names:
+        run.notes.append(
+            f"Take care: {len(names):,} of these, such as {RULE_JOINER.join(names[0])!r}, may only "
+            "show that customers who have tried much of the range have little else left to try."
+        )
+    return names
 
 
 def _later(run: Run, data: Baskets, visits: Visits, pairs: Codes) -> Columns:
@@ -176,6 +202,14 @@ class FollowUpPresentation(shop.ShopPresentation):
             yield Strong(counted(waiting, "customer")), f" {has} bought the one and not the other."
         if surest["confidence"].value > best["confidence"].value:
             yield "The most reliable follow-up: ", *self._story(surest)
+
+    def cautions_on_rows(self) -> Iterator[str]:
+        yield from super().cautions_on_rows()
+        if self.facts.doubtful_pairs:
+            yield (
+                "Follow-ups under twice chance may only show that customers who have tried much "
+                "of the range have little else left to try."
+            )
 
     def _story(self, row: Row) -> tuple[str, ...]:
         leading, following = (named(row, side) for side in row.sides())

@@ -25,7 +25,7 @@ def mine_sequence_rules(run: Run) -> Patterns:
     `median_delay` is how long the consequent takes: in days, or in steps if there are no dates.
     With no `top`, minimum or length, rules have up to 3 items.
 
-    >>> best = um.mine_sequence_rules("examples/shop.csv", name="name", include="Pour-over kit",
+    >>> best = um.mine_sequence_rules("examples/shop.csv", include="Pour-over kit",
     ...                               first_purchases=True, max_length=2)[0]
     >>> best.pattern, best.support
     ('Pour-over kit => Hand grinder', 23)

@@ -40,6 +40,8 @@ class ShopFacts:
     charges: tuple[sales.Charge, ...]  # Those that were left out, the largest first.
     later_baskets: int  # How many were kept back for checking.
     dominant_items: tuple[str, ...] = ()  # Each has nearly all the money of a listed bundle.
+    # Listed follow-ups that may only show how little their customers had left to try.
+    doubtful_pairs: tuple[tuple[str, str], ...] = ()
 
 
 def rule_options(run: Run) -> RuleOptions:

@@ -10,7 +10,7 @@ from utilmine.data.baskets import Baskets
 from utilmine.data.calendar import DAY, Moments
 from utilmine.data.database import Tags
 from utilmine.data.entries import sorted_runs
-from utilmine.data.runs import count_codes, places_by_code, run_places
+from utilmine.data.runs import count_codes, offsets_of, places_by_code, run_places
 from utilmine.data.sequences import Sequences
 from utilmine.runtime.jit import Codes, Ints, Marks, kernel
 
@@ -60,11 +60,18 @@ class Visits:
 
     def cells(self, groups: Ints, is_counted: Marks | None = None) -> Cells:
         """By each basket's group and the band of a visit's new items; for all visits, or some."""
-        bands = band_of_sizes(int(self._new_counts.max()))[self._new_counts]
-        keys = (groups[self.baskets] + 1) * (int(bands.max()) + 1) + bands + 1
+        keys = _with_bands(groups[self.baskets] + 1, self._new_counts)
+        return self._numbered(keys, is_counted)
+
+    def cells_by_experience(self, groups: Ints) -> Cells:
+        """The same, and also by the band of the items that the customer had bought before."""
+        before = offsets_of(self._new_counts)
+        known = before[:-1] - before[self._first_visits[:-1]].repeat(np.diff(self._first_visits))
+        return self._numbered(_with_bands(self.cells(groups).of_visit.astype(np.int64), known))
+
+    def _numbered(self, keys: Ints, is_counted: Marks | None = None) -> Cells:
+        keys = keys + 1 if is_counted is None else np.where(is_counted, keys + 1, UNCOUNTED)
         keys[self._first_visits[:-1]] = UNCOUNTED
-        if is_counted is not None:
-            keys[~is_counted] = UNCOUNTED
         sizes = np.bincount(keys)
         return Cells(((sizes > 0).cumsum() - 1).astype(np.uint32)[keys], sizes[sizes > 0])
 
@@ -84,6 +91,12 @@ class Visits:
         columns = customers, self.new_visits[order], data.values[entries[order]], last_visits
         self.firsts = Firsts(starts, *columns)
         self.latest_visits = latest[order]  # For each of the firsts: the last visit with its item.
+
+
+def _with_bands(groups: Ints, sizes: Ints) -> Ints:
+    """A number for each pair of a group and a band."""
+    bands = band_of_sizes(int(sizes.max()))
+    return groups * (bands[-1] + 1) + bands[sizes]
 
 
 @kernel

@@ -54,7 +54,7 @@ class Patterns:
     `result["utility"]` is a column, `result[0]` a row and `result[:5]` another result. Looping
     gives the rows. Any library that takes an Arrow stream takes a result.
 
-    >>> best = um.mine_itemsets("examples/shop.csv", name="name", min_length=2)
+    >>> best = um.mine_itemsets("examples/shop.csv", min_length=2)
     >>> best[0].pattern, best[0].support
     (['Brie de Meaux', 'Fig chutney', 'Rioja Reserva'], 109)
     >>> len(best.filter(lambda row: "Fig chutney" in row.pattern)[:3])
