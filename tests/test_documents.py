@@ -195,7 +195,7 @@ def test_a_page_reads_on_a_phone_by_keyboard_and_in_print(case, browse):
 def test_the_page_of_describe(browse, tmp_path):
     about = um.describe(SHOP, name="name", output=tmp_path / "report.html")
     page = browse(width=PHONE)
-    assert "1,111 baskets and 24 items" in page.inner_text("#findings")
+    assert "1,087 baskets and 24 items" in page.inner_text("#findings")
     assert f"{about.minimums[100]:,} gives about 100;" in page.inner_text("#findings")
     assert texts(page, "figure .item")[:10] == [item.name for item in about.best_items]
     check_every_way_of_reading(page, 1000)

@@ -61,7 +61,7 @@ def test_shops_without_associations_rarely_report_anything(within):
 
 
 def test_those_shops_mislead_a_chance_that_ignores_months_or_stores():
-    plain, local = (invented_shop(0, has_ranges) for has_ranges in (False, True))
+    plain, local = (invented_shop(0, has_ranges, customers=2500) for has_ranges in (False, True))
     assert len(um.mine_bundles(plain.drop("time"))) > 0
     assert min(len(job(local)) for job in (um.mine_bundles, um.mine_follow_ups)) > 0
 

@@ -15,7 +15,7 @@ from utilmine.options.running import RunOptions
 from utilmine.search.driver import Driver
 
 SAMPLED = {"min_share": "5%", "approximate": True, "slack": 0.9, "delta": 0.9}
-SAMPLERS = [SAMPLED, SAMPLED | {"sampler": "uniform", "slack": None, "epsilon": 0.2}]
+SAMPLERS = [SAMPLED, SAMPLED | {"sampler": "uniform", "slack": None, "epsilon": 0.04}]
 # Besides its defaults, each job runs with these, since some options are read only under others.
 FURTHER_RUNS = {
     "rules": [{"measure": "total", "min_utility": 4000}],

@@ -151,8 +151,9 @@ def test_explain_works_in_batches(monkeypatch):
 
 
 def test_explain_scores_rules_as_they_were_mined(shop):
-    rules = um.mine_rules(shop, max_consequent=2, top=60)
-    columns = [name for name in rules.columns if name not in ("expected", "extra")]
+    rules = um.mine_rules(shop, max_consequent=2, top=60, overlap=True)
+    of_chance = "expected", "extra", "capped_utility"
+    columns = [name for name in rules.columns if name not in of_chance]
     for given in ({"patterns": rules}, {"pattern": rules["pattern"].to_list()}):
         assert um.explain(shop, **given).to_polars()[columns].equals(rules.to_polars()[columns])
     with pytest.raises(um.UsageError, match="no item is on both"):

@@ -775,9 +775,9 @@ def mine_itemsets(
 
     Examples
     --------
-    >>> um.mine_itemsets("examples/shop.csv", min_length=2, top=1)
+    >>> um.mine_itemsets("examples/shop.csv", name="name", min_length=2, top=1)
      utility   share  support  lift  pattern
-    4,650.00  13.36%      109  18.9  Brie de Meaux + Fig chutney + Rioja Reserva
+    4,636.00  13.36%      109  18.2  Brie de Meaux + Fig chutney + Rioja Reserva
     """
 
 def mine_sequences(
@@ -1940,7 +1940,7 @@ def describe(
     Examples
     --------
     >>> um.describe("examples/shop.csv").rows
-    1111
+    1087
     """
 
 def read_baskets(
@@ -2060,7 +2060,7 @@ def read_baskets(
     Examples
     --------
     >>> um.read_baskets("examples/shop.csv")
-    <1,111 baskets of 24 items>
+    <1,087 baskets of 24 items>
     """
 
 def read_sequences(

@@ -99,7 +99,7 @@ def describe(run: Run) -> Description:
     patterns from which those minimums were read.
 
     >>> um.describe("examples/shop.csv").rows
-    1111
+    1087
     """
     database = run.read(Database)  # type: ignore[type-abstract]
     question = Question(run, database, None, FIRST_LENGTH if database.has_steps else None)

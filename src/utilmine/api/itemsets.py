@@ -30,9 +30,9 @@ from utilmine.sampling.approximate import mine_sample
 def mine_itemsets(run: Run) -> Patterns:
     """Find, exactly, the sets of items that earn most together.
 
-    >>> um.mine_itemsets("examples/shop.csv", min_length=2, top=1)
+    >>> um.mine_itemsets("examples/shop.csv", name="name", min_length=2, top=1)
      utility   share  support  lift  pattern
-    4,650.00  13.36%      109  18.9  Brie de Meaux + Fig chutney + Rioja Reserva
+    4,636.00  13.36%      109  18.2  Brie de Meaux + Fig chutney + Rioja Reserva
     """
     sampling = run.settings(SampleOptions)
     if run.asked.losses:

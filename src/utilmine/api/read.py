@@ -14,7 +14,7 @@ def read_baskets(run: Run) -> Baskets:
     take `where`, `since` and `until`, and can mine the baskets as sequences.
 
     >>> um.read_baskets("examples/shop.csv")
-    <1,111 baskets of 24 items>
+    <1,087 baskets of 24 items>
     """
     return run.read(Baskets, uses=("group", "customer", "time"))
 

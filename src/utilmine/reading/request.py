@@ -34,7 +34,6 @@ _OPTIONS = (
     "item",
     "name",
     "level",
-    "across",
     *NUMBER_ROLES,
 )
 
@@ -55,7 +54,7 @@ class ColumnRequest:
     def of(
         cls, options: ReadOptions, has_steps: bool, needs: tuple[str, ...], uses: tuple[str, ...]
     ) -> "ColumnRequest":
-        given = {role: getattr(options, role) for role in _OPTIONS}
+        given = {role: getattr(options, role) for role in (*_OPTIONS, "across")}
         given["where"] = [*{fold(each.column): each.column for each in options.conditions}.values()]
         given = {
             role: texts(headers) for role, headers in given.items() if headers not in (None, (), [])

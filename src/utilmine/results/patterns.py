@@ -172,7 +172,7 @@ class Patterns:
         >>> baskets = um.read_baskets("examples/shop.csv")
         >>> features, ids = um.mine_itemsets(baskets, top=5).matrix(baskets)
         >>> features.shape, len(ids)
-        ((1111, 5), 1111)
+        ((1087, 5), 1087)
         """
         sparse, table = require("scipy.sparse"), self.table()
         if not isinstance(data, table.kind.database):

@@ -111,7 +111,7 @@ def view(table: PatternTable, known_parts: Mapping[bytes, Ints] | None = None) -
     """Items have their parts if the table holds them, or `known_parts` does under their tokens."""
     columns: dict[str, Any] = table.columns()
     cells = {
-        name: _cells(name, columns[name], table.data.scale)
+        name: _cells(name, _without_ids(columns[name]), table.data.scale)
         for name in table.shown
         if name in columns
     }
@@ -127,6 +127,13 @@ def view(table: PatternTable, known_parts: Mapping[bytes, Ints] | None = None) -
         }
         rows.append(Row(table, row, parts, {name: cells[name][row] for name in cells}, sources))
     return rows
+
+
+def _without_ids(column: Column) -> Column:
+    """Of a list of ids, such as customers', a cell shows only how many there are."""
+    if isinstance(column, Lists) and isinstance(column.elements, Labels):
+        return np.diff(column.offsets)
+    return column
 
 
 def unit_of(name: str, column: Column) -> Literal["money", "percent", "other"]:
@@ -149,8 +156,6 @@ def _cells(name: str, column: Column, scale: int) -> list[Cell]:
         return money_cells(column)
     if isinstance(column, Labels):
         return [Cell(quoted([column.names[code]])[0], code) for code in column.codes.tolist()]
-    if isinstance(column, Lists):  # Such as customers' ids, of which only the number is shown.
-        column = np.diff(column.offsets)
     assert isinstance(column, np.ndarray)
     unit = unit_of(name, column)
 
