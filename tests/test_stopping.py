@@ -227,7 +227,7 @@ HARD = {
     "bundles of huge baskets": ("bundles", huge, {}, check_no_pair_is_claimed),
     "bundles": ("bundles", kits, EVERY | {"overlap": True}, check_kit),
     "rules": ("rules", kits, EVERY | {"overlap": True}, check_kit),
-    "follow-ups": ("follow-ups", courses, {}, check_follow_ups),
+    "follow-ups": ("follow-ups", courses, {"threads": 1}, check_follow_ups),
     "sure rules": ("rules", unsure, {"measure": "total", "min_confidence": 1}, check_sure_rules),
     "all splits": (
         "rules",

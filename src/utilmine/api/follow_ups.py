@@ -201,7 +201,7 @@ class FollowUpPresentation(shop.ShopPresentation):
             has = "has" if waiting == 1 else "have"
             yield Strong(counted(waiting, "customer")), f" {has} bought the one and not the other."
         if surest["confidence"].value > best["confidence"].value:
-            yield "The most reliable follow-up: ", *self._story(surest)
+            yield "Here is the most reliable. ", *self._story(surest)
 
     def cautions_on_rows(self) -> Iterator[str]:
         yield from super().cautions_on_rows()

@@ -54,7 +54,7 @@ def mine_rules(run: Run) -> Patterns:
             run, replace(options, max_antecedent=1) if options.per_item else options
         )
     for keyword in ("per_item", "given", "alpha", "min_customers", *_SHOP_OPTIONS):
-        if run.is_given(keyword):
+        if run.given.get(keyword):
             raise UsageError(f'`{keyword}` is for the rules of bundles, not `measure="total"`.')
     return _itemset_rules(run, options)
 
