@@ -6,6 +6,7 @@ BIN := .venv/bin
 demo: .venv/installed
 	$(BIN)/utilmine bundles examples/shop.csv
 	$(BIN)/utilmine rules examples/shop.csv --top 5
+	$(BIN)/utilmine follow-ups examples/shop.csv
 
 quick: .venv/installed
 	$(BIN)/pytest -q --quick
