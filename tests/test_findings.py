@@ -66,6 +66,13 @@ def test_those_shops_mislead_a_chance_that_ignores_months_or_stores():
     assert min(len(job(local)) for job in (um.mine_bundles, um.mine_follow_ups)) > 0
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_used_up_range_alone_gives_no_follow_ups(seed):
+    found = um.mine_follow_ups(invented_shop(seed, customers=6000))
+    assert len(found) == 0
+    assert "have little else left to try" in " ".join(found.notes)
+
+
 def test_follow_ups_that_come_of_a_used_up_range_are_pointed_out():
     """Many customers have tried most of these few items, which the cells do not allow for."""
     found = um.mine_follow_ups(invented_shop(0, is_planted=True, customers=6000))

@@ -17,8 +17,8 @@ from utilmine.data.notation import RULE_JOINER
 from utilmine.data.patterns import PatternArrays
 from utilmine.data.summary import counted
 from utilmine.follow_ups.figures import measure, median_delays, prospects
-from utilmine.follow_ups.search import FollowUpSearch
-from utilmine.follow_ups.visits import Visits
+from utilmine.follow_ups.search import WEAK_LIFT, FollowUpSearch
+from utilmine.follow_ups.visits import Cells, Visits
 from utilmine.kinds import SequenceRule
 from utilmine.options.query import DEFAULT_TOP
 from utilmine.options.rules import BundleOptions, RuleOptions
@@ -28,7 +28,7 @@ from utilmine.results.report.figures import Bar, Figure, entry_of, which_rows
 from utilmine.results.report.glossary import Meanings
 from utilmine.results.table import Columns, Labels, Lists, PatternTable
 from utilmine.results.view import Row
-from utilmine.runtime.jit import Codes, Ints, Records
+from utilmine.runtime.jit import Codes, Records
 from utilmine.search.driver import Stop
 
 _SHOWN = "extra", "support", "exposed", "expected", "median_delay", "prospects"
@@ -52,7 +52,7 @@ def mine_follow_ups(run: Run) -> Patterns:
     with run.timing("search"):
         visits = Visits(earlier, run.threads)
         question = Question(run, visits.histories, None if asked.per_item else DEFAULT_TOP)
-        cells = [*map(visits.cells, groupings := sales.groupings(run, earlier))]
+        cells = [*map(visits.cells, sales.groupings(run, earlier))]
         least = max(options.min_customers, int(question.query.min_support))
         found = FollowUpSearch(visits, cells, options.alpha, least, question.driver).run()
     with run.timing("sort"):
@@ -66,12 +66,12 @@ def mine_follow_ups(run: Run) -> Patterns:
         ids = Labels(customers, whole.histories.tags["id"].names)
         own = {**table.own_columns, "median_delay": median_delays(visits, pairs)}
         table = replace(table, own_columns=own | {"prospects": Lists(offsets, ids)})
-        doubtful = _doubtful(run, table, visits, groupings[0])
+        doubtful = _doubtful(run, table, visits, cells[0])
         if later is not None:
             table = replace(table, shown=_SHOWN_WITH_LATER)
             table = shop.with_later(run, table, _later(run, data, whole, pairs), len(later))
     if found.is_whole and not len(found.pairs):
-        run.notes.append(f"Nothing beats chance here: {_why_none(visits)}.")
+        run.notes.append(f"Nothing beats chance here: {_why_none(visits, found.explained_away)}.")
     stop = None if found.is_whole else Stop("These beat chance, but better ones may be missing.")
     facts = shop.ShopFacts(charges, len(later or ()), doubtful_pairs=doubtful)
     return question.deliver(table, FollowUpPresentation, stop, facts=facts)
@@ -105,17 +105,17 @@ def _chosen(question: Question, table: PatternTable, asked: RuleOptions) -> Patt
 
 
 def _doubtful(
-    run: Run, table: PatternTable, visits: Visits, months: Ints
+    run: Run, table: PatternTable, visits: Visits, months: Cells
 ) -> tuple[tuple[str, str], ...]:
     """The weak rows that owe over half their excess to how much their customers had tried already.
 
     Whoever has tried most of a small range has few items left to be new.
     """
     supports, expected = table.patterns.supports, np.asarray(table.own_columns["expected"])
-    if not (is_weak := supports < 2 * expected).any():
+    if not (is_weak := supports < WEAK_LIFT * expected).any():
         return ()
     pairs = table.patterns.tokens.reshape(-1, 2)[is_weak]
-    allowed = measure(visits.firsts, [visits.cells_by_experience(months)], pairs)["expected"]
+    allowed = measure(visits.firsts, [visits.by_experience(months)], pairs)["expected"]
     pairs, label = pairs[2 * allowed > (supports + expected)[is_weak]], table.data.catalog.label
     names = tuple((label(first), label(second)) for first, second in pairs.tolist())
     if names:
@@ -142,7 +142,12 @@ def _later(run: Run, data: Baskets, visits: Visits, pairs: Codes) -> Columns:
         }
 
 
-def _why_none(visits: Visits) -> str:
+def _why_none(visits: Visits, explained_away: int) -> str:
+    if explained_away:
+        return (
+            f"{counted(explained_away, 'weak pair')} only showed that customers who have tried "
+            "much of the range have little else left to try"
+        )
     if len(visits.baskets) == len(visits.histories):
         return "no customer came back on another day"
     return "no item is tried after another more often than months and visits' sizes explain"
@@ -207,8 +212,8 @@ class FollowUpPresentation(shop.ShopPresentation):
         yield from super().cautions_on_rows()
         if self.facts.doubtful_pairs:
             yield (
-                "Follow-ups under twice chance may only show that customers who have tried much "
-                "of the range have little else left to try."
+                "Follow-ups under three times chance may only show that customers who have tried "
+                "much of the range have little else left to try."
             )
 
     def _story(self, row: Row) -> tuple[str, ...]:

@@ -16,6 +16,8 @@ from utilmine.runtime.jit import Codes, Records, kernel, signed
 from utilmine.runtime.threads import in_order
 from utilmine.search.driver import Driver
 
+WEAK_LIFT = 3  # Below this, a range that customers use up can pass for a follow-up.
+_LARGE_SUPPORT = 30  # With fewer customers, finer cells would explain anything away.
 _WORK_PER_TASK = 10_000_000  # Purchases and visits read: about a hundredth of a second.
 _COUNTS_HELD = 1 << 26  # Cells times leading items. More items are taken in several blocks.
 
@@ -24,6 +26,7 @@ class FollowUps(NamedTuple):
     pairs: Codes
     figures: Records
     is_whole: bool
+    explained_away: int = 0  # Pairs that passed, but that a used-up range explains.
 
 
 class FollowUpSearch:
@@ -70,7 +73,20 @@ class FollowUpSearch:
                     progress(done / tasks, count)
                 if driver.is_out_of_time():
                     break
-        return FollowUps(np.concatenate(pairs), np.concatenate(figures), done == tasks)
+        every = FollowUps(np.concatenate(pairs), np.concatenate(figures), done == tasks)
+        if every.is_whole and count and self._is_range_used_up(every):
+            return FollowUps(pairs[0], figures[0], True, count)
+        return every
+
+    def _is_range_used_up(self, found: FollowUps) -> bool:
+        """Whether all are weak, and none beats a chance that knows what customers had tried."""
+        supports = found.figures["support"]
+        is_weak = supports < WEAK_LIFT * found.figures["expected"]
+        if not (is_weak & (supports >= _LARGE_SUPPORT)).all():
+            return False
+        finer = [*map(self._visits.by_experience, self._groupings)]
+        expected = measure(self._firsts, finer, found.pairs)["expected"]
+        return not beating_chance(supports, expected, self._level).any()
 
     def _cuts(self, codes: Codes) -> list[slice]:
         return stretches(offsets_of(self._work[codes]), _WORK_PER_TASK)

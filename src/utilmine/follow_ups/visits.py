@@ -63,11 +63,11 @@ class Visits:
         keys = _with_bands(groups[self.baskets] + 1, self._new_counts)
         return self._numbered(keys, is_counted)
 
-    def cells_by_experience(self, groups: Ints) -> Cells:
-        """The same, and also by the band of the items that the customer had bought before."""
+    def by_experience(self, cells: Cells) -> Cells:
+        """Those cells, split by the band of the items that the customer had bought before."""
         before = offsets_of(self._new_counts)
         known = before[:-1] - before[self._first_visits[:-1]].repeat(np.diff(self._first_visits))
-        return self._numbered(_with_bands(self.cells(groups).of_visit.astype(np.int64), known))
+        return self._numbered(_with_bands(cells.of_visit.astype(np.int64), known))
 
     def _numbered(self, keys: Ints, is_counted: Marks | None = None) -> Cells:
         keys = keys + 1 if is_counted is None else np.where(is_counted, keys + 1, UNCOUNTED)
