@@ -89,6 +89,11 @@ def test_headers_in_twelve_languages(headers):
     assert data.summary.columns == dict(zip(ROLES, headers.split(","), strict=True))
 
 
+def test_an_online_order_is_a_basket_and_a_bonus_is_none(save):
+    path = save("Número Pedido OnLine,bonus,item,utility\n1,0,a,1\n1,5,b,2\n2,0,a,4\n")
+    assert contents(um.read_baskets(path)) == [{"a": 1, "b": 2}, {"a": 4}]
+
+
 @pytest.mark.parametrize("seed", range(120))
 def test_shuffled_columns_and_decoys_give_the_same_rows_or_a_question(save, seed):
     rng = random.Random(seed)

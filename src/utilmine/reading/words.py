@@ -94,6 +94,7 @@ def meanings_of(text: str) -> frozenset[str]:
     """The meanings that words.toml gives its words, and `UNKNOWN` for any that it lacks."""
     if len(text) > _LONGEST_HEADER:
         return frozenset([UNKNOWN])
+    text = text.replace("OnLine", "Online")  # It is no line.
     text = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", text)
     words = re.findall(r"[^\W\d_]+", _plain(text.replace("#", " no ").replace("°", "o")))
     return frozenset(each for word in words for each in _split(word) or [UNKNOWN]) - {"filler"}
