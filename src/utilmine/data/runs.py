@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from utilmine.runtime.jit import Codes, Ints, kernel, prefetch
+from utilmine.runtime.jit import Codes, Floats, Ints, kernel, prefetch
 
 _STRETCH = 1 << 17
 
@@ -38,6 +38,16 @@ def joined_offsets(parts: Iterable[Ints]) -> Ints:
 def run_places(starts: Ints, offsets: Ints) -> Ints:
     """Consecutive numbers from each start on, as many as that run of `offsets` is long."""
     return np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(np.diff(offsets))
+
+
+def run_medians(values: NDArray[Any], offsets: Ints) -> Floats:
+    """NaN for an empty run. It may sort the runs in place."""
+    starts, stops = offsets[:-1], offsets[1:]
+    for start, stop in zip(starts.tolist(), stops.tolist(), strict=True):
+        if stop - start > 2:
+            values[start:stop].sort()
+    middles = np.append(values, 0)[[(starts + stops - 1) // 2, (starts + stops) // 2]]
+    return np.where(stops > starts, middles.mean(axis=0), np.nan)
 
 
 def entries_of(offsets: Ints, runs: slice) -> slice:

@@ -10,7 +10,7 @@ import numpy as np
 
 from utilmine import limits
 from utilmine.bundles.capping import capped_total
-from utilmine.data.runs import offsets_of, run_places, run_sums
+from utilmine.data.runs import offsets_of, run_medians, run_places, run_sums
 from utilmine.data.sorting import seek
 from utilmine.follow_ups.visits import UNCOUNTED, Cells, Firsts, Visits
 from utilmine.runtime.jit import (
@@ -134,10 +134,7 @@ def median_delays(visits: Visits, pairs: Codes) -> Floats:
     start, end = (visits.firsts.visits[each].astype(np.int64) for each in (leading, following))
     follows = (following >= 0) & (end > start)
     delays = (visits.times[end] - visits.times[start] if visits.has_dates else end - start)[follows]
-    counts = run_sums(follows, offsets)
-    delays = delays[np.lexsort((delays, np.arange(len(pairs)).repeat(counts)))]
-    starts = offsets_of(counts)[:-1]
-    return (delays[starts + (counts - 1) // 2] + delays[starts + counts // 2]) / 2
+    return run_medians(delays, offsets_of(run_sums(follows, offsets)))
 
 
 def prospects(visits: Visits, pairs: Codes) -> tuple[Ints, Ints]:

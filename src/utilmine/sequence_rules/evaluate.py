@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from utilmine.data.calendar import DAY
 from utilmine.data.patterns import ITEM_BITS, SAME_PART, Occurrences, PatternArrays
-from utilmine.data.runs import offsets_of, places_by_code, stretches
+from utilmine.data.runs import offsets_of, places_by_code, run_medians, stretches
 from utilmine.data.sequences import Sequences
 from utilmine.data.sorting import seek
 from utilmine.runtime.jit import Codes, Floats, Ints, Records, helper, kernel, record, signed
@@ -78,7 +79,7 @@ def score_rules(
         )
         used = slice(found.offsets[-1])
         found = found._replace(rows=found.rows[used], utilities=found.utilities[used])
-        medians = _medians(delays[used], found) / (1 if data.times is None else 86_400e6)
+        medians = run_medians(delays[used], found.offsets) / (1 if data.times is None else DAY)
         return RuleScores(found, sides[0], sides[1], medians)
 
     return in_order(score, stretches(most, _OCCURRENCES_PER_TASK), threads)
@@ -102,15 +103,6 @@ def first_purchases(data: Sequences) -> Sequences:
     entries, is_first = places_by_code(data.items, len(data.catalog))[1], np.ones(len(owners), bool)
     is_first[entries[1:]] = (np.diff(owners[entries]) != 0) | (np.diff(data.items[entries]) != 0)
     return data.only_entries(is_first)
-
-
-def _medians(delays: Ints, found: Occurrences) -> Floats:
-    starts, stops = found.offsets[:-1], found.offsets[1:]
-    for start, stop in zip(starts.tolist(), stops.tolist(), strict=True):
-        if stop - start > 2:
-            delays[start:stop].sort()
-    middles = np.append(delays, 0)[[(starts + stops - 1) // 2, (starts + stops) // 2]]
-    return np.where(stops > starts, middles.mean(axis=0), np.nan)
 
 
 @kernel

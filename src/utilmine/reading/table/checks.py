@@ -14,7 +14,7 @@ from utilmine.runtime.jit import Codes, Ints
 _ERROR_CELL = r"^#(ERROR!|N/A|REF!|DIV/0!|VALUE!|NAME\?|NUM!|NULL!|SPILL!|CALC!)$"
 _IS_ERROR = "is a spreadsheet's error, not an id. Mend the cell."
 _IS_ROUNDED = "is an id that lost digits as a number. Export it again, as text."
-_JOINERS = ",;|"
+JOINERS = ",;|"
 _MANY = 0.3  # Of the lines. In real product names, separators are rarer.
 _LINES_SEEN = 5000
 _BY_CHANCE = 3  # The lines of this many baskets may each happen to be worth the same.
@@ -91,7 +91,7 @@ def joiner_in_items(labels: pl.DataFrame) -> str | None:
     """The separator that many of the lines' items hold, if there is one."""
     counts = {
         mark: labels["count"].filter(labels["spelling"].str.contains(mark, literal=True)).sum()
-        for mark in _JOINERS
+        for mark in JOINERS
     }
     mark = max(counts, key=counts.__getitem__)
     return mark if counts[mark] > _MANY * int(labels["count"].sum()) else None

@@ -8,6 +8,7 @@ import polars as pl
 from utilmine.data.calendar import DAY
 from utilmine.reading.formats.cells import as_text
 from utilmine.reading.formats.part import SAMPLE_ROWS
+from utilmine.reading.table.checks import JOINERS
 from utilmine.reading.table.choice import Choice, MissingColumnsError
 from utilmine.reading.table.column import Column
 from utilmine.reading.table.labels import number_groups
@@ -134,7 +135,7 @@ def check_all_baskets(table: Table, choice: Choice) -> None:
     days = [day_column(table["time"])] if "time" in table and holds_dates(table["time"]) else []
     if len(ids[0].codes) == ids[0].values.count():
         items = as_text(table["item"].values)
-        may_be_lists = items.str.contains("[,;|]").sum() > len(items) / 3
+        may_be_lists = items.str.contains(f"[{JOINERS}]").sum() > len(items) / 3
         are_known = days and customers and not table.has_blanks("customer") and not may_be_lists
         if are_known and number_groups(customers + days).max() + 1 < len(ids[0].codes):
             _use(customers + days, days, table, choice)
